@@ -1,5 +1,6 @@
 """Drawing a continuation from any predictor."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ from engine.data.vocabulary import END, RARE, Vocabulary
 from engine.predictor import Predictor, State
 from engine.scoring import chunk_size
 
-BLOCK = 1024
+BLOCK = 256
 
 
 class Prompt:
@@ -66,14 +67,16 @@ def draw(log_probs: Floats, sampling: Sampling, chance: float) -> int:
     scores = log_probs.copy()
     scores[RARE] = -np.inf
     best = int(scores.argmax())
-    if np.isnan(scores[best]):
+    highest = float(scores[best])
+    if math.isnan(highest):
         raise Problem("The hidden state overflowed on this text. Choose a bounded activation, such as tanh.")
-    if not np.isfinite(scores[best]):
+    if math.isinf(highest):
         raise Problem("Unsmoothed counts have no word to offer after this context. Choose a smoothing.")
     if sampling.temperature < 1e-6:
         return best
-    with np.errstate(invalid="ignore"):
-        weights = np.exp((scores - scores[best]) / min(sampling.temperature, 1e6))
+    weights = scores - highest
+    weights /= min(sampling.temperature, 1e6)
+    np.exp(weights, out=weights)
     ids = None
     if sampling.top_k or sampling.top_p < 1:
         ids = likeliest(scores, sampling.top_k or len(scores))
@@ -86,12 +89,13 @@ def draw(log_probs: Floats, sampling: Sampling, chance: float) -> int:
 
 def _landing(weights: Floats, chance: float) -> int:
     """Where `chance` of the total falls. Words come commonest first, so that is mostly in the first block."""
-    left = chance * float(weights.sum())
-    for start in range(0, len(weights), BLOCK):
-        running = weights[start : start + BLOCK].cumsum(dtype=np.float64)
+    left, start = chance * float(weights.sum()), 0
+    while start < len(weights):
+        stop = max(BLOCK, 3 * start)
+        running = weights[start:stop].cumsum(dtype=np.float64)
         if left < running[-1]:
             return start + int(running.searchsorted(left, side="right"))
-        left -= running[-1]
+        left, start = left - running[-1], stop
     return int(np.flatnonzero(weights)[-1])  # Rounding can leave a hair over.
 
 

@@ -3,7 +3,6 @@
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import Function
@@ -68,16 +67,6 @@ def target_log_probs(weight: Tensor, h: Tensor, bias: Tensor | None, targets: Te
         # Any logit less its log-softmax is the log of the sum, and this is faster than torch.logsumexp.
         totals.append(z[:, 0].clone() - torch.log_softmax(z, 1, out=z)[:, 0])
     return chosen - torch.stack(totals).logsumexp(0)
-
-
-def next_log_probs(weight: Tensor, h: Tensor, bias: Tensor | None) -> Tensor:
-    """For one vector h, with no gradient. numpy multiplies a table by a vector faster than torch does."""
-    if h.is_cpu:
-        with np.errstate(all="ignore"):
-            z = torch.from_numpy(weight.detach().numpy() @ h.numpy()[0])
-    else:
-        z = weight @ h[0]
-    return (z if bias is None else z.add_(bias)).log_softmax(0)
 
 
 def tanh_recurrence(weight: Tensor, drive: Tensor, first: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """The silent tape: it runs a model's operations and keeps nothing."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor
@@ -11,6 +11,8 @@ from engine.graph.rules import Operation
 
 State = tuple[Tensor, ...]
 """What a recurrent model carries from step to step. Empty for other models."""
+Layer = tuple[Tensor, Tensor | None]
+"""A weight and its bias."""
 
 
 class Tape:
@@ -29,7 +31,7 @@ class Tape:
         """For a sampled softmax: the few rows that replace each vocabulary-sized parameter."""
 
     def apply(self, operation: Operation, name: str, *inputs: Tensor) -> Tensor:
-        return operation.compute(*map(self.stand_ins.get, inputs, inputs))
+        return operation.compute(*(map(self.stand_ins.get, inputs, inputs) if self.stand_ins else inputs))
 
     def given(self, name: str, value: Tensor) -> Tensor:
         """Name a value that comes from outside the model."""
@@ -47,6 +49,12 @@ class Tape:
     def affine(self, name: str, weight: Tensor, x: Tensor, bias: Tensor | None = None) -> Tensor:
         inputs = (weight, x) if bias is None else (weight, x, bias)
         return self.apply(operations.AFFINE, name, *inputs)
+
+    def affines(self, names: tuple[str, ...], layers: Iterable[Layer], x: Tensor) -> Iterable[Tensor]:
+        """Layers of one width that read the same x. Each is computed when it is asked for."""
+        return (
+            self.affine(name, weight, x, bias) for name, (weight, bias) in zip(names, layers, strict=True)
+        )
 
     def add(self, name: str, left: Tensor, right: Tensor) -> Tensor:
         return self.apply(operations.ADD, name, left, right)

@@ -9,6 +9,7 @@ from engine.graph.tape import State, Tape
 from engine.models.recurrent import Recurrent
 
 GATES = {"i": "sigmoid", "f": "sigmoid", "g": "tanh", "o": "sigmoid"}
+SUMS = tuple(f"a_{gate}" for gate in GATES)
 
 
 class LSTM(Recurrent):
@@ -23,12 +24,8 @@ class LSTM(Recurrent):
     def cell(self, tape: Tape, e: Tensor, state: State) -> State:
         h, memory = state
         x = tape.concat("x", e, h)
-        i, f, g, o = (
-            tape.activate(
-                gate, function, tape.affine(f"a_{gate}", self._part("W", gate), x, self._part("b", gate))
-            )
-            for gate, function in GATES.items()
-        )
+        layers = ((self._part("W", gate), self._part("b", gate)) for gate in GATES)
+        i, f, g, o = map(tape.activate, GATES, GATES.values(), tape.affines(SUMS, layers, x))
         memory = tape.add("C", tape.multiply("k", f, memory), tape.multiply("n", i, g))
         return tape.multiply("h", o, tape.activate("u", "tanh", memory)), memory
 

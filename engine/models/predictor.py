@@ -9,6 +9,7 @@ from torch import Tensor
 from engine.api.arrays import Floats, Ints
 from engine.data.vocabulary import END
 from engine.graph import kernels
+from engine.graph.frozen import FrozenTape
 from engine.graph.tape import State, Tape
 from engine.models.language import LanguageModel
 from engine.models.model import stacked
@@ -17,7 +18,7 @@ from engine.tasks.items import PADDING, pad_items
 
 class Reading(NamedTuple):
     state: State
-    recent: Tensor
+    recent: Ints
     """(history,): the last words read."""
     h: Tensor
     """(1, width): what the next word is predicted from."""
@@ -25,53 +26,63 @@ class Reading(NamedTuple):
 
 class NeuralPredictor:
     def __init__(self, model: LanguageModel, restarts: bool, tape: Tape | None = None) -> None:
-        """With `restarts`, each segment is read from a fresh state, as the items of a list are."""
+        """With `restarts`, each segment is read from a fresh state, as the items of a list are.
+
+        The model's weights must not change while the predictor is in use.
+        """
         self.model = model
         self.restarts = restarts
-        self.tape = tape or Tape()
-        blank = Reading(
-            model.start(1), torch.full((model.history,), END, device=model.device), torch.empty(0)
-        )
-        self._start = self._run_on(np.array([END]), blank)[1]
+        self.tape = tape or FrozenTape()
+        self._device = model.device
+        blank = Reading(model.start(1), np.full(model.history, END), torch.empty(0))
+        with torch.inference_mode():
+            self._start = self._run_on(np.array([END]), blank)[1]
 
     def start(self) -> Reading:
         return self._start
 
+    @torch.inference_mode()
     def read(self, ids: Ints, state: Reading) -> Reading:
-        return self._read(ids, state)[1]
+        if self.restarts and len(ends := np.flatnonzero(ids == END)):
+            ids, state = ids[ends[-1] + 1 :], self._start
+        return self._run_on(ids, state)[1]
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def score(self, ids: Ints, state: Reading) -> tuple[Floats, Reading]:
-        h, state = self._read(ids, state)
+        h, state = self._by_item(ids, state) if self.restarts else self._predicting(ids, state)
         log_probs = kernels.target_log_probs(*self.model.output_layer(self.tape, h), self._tensor(ids))
         return log_probs.cpu().double().numpy(), state
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def predict(self, state: Reading) -> Floats:
-        return kernels.next_log_probs(*self.model.output_layer(self.tape, state.h)).cpu().numpy()
+        return self.model.logits(self.tape, state.h).log_softmax(1).cpu().numpy().ravel()
 
-    @torch.no_grad()
-    def _read(self, ids: Ints, reading: Reading) -> tuple[Tensor, Reading]:
-        """The h that predicts each id, and the reading after them all."""
+    def _by_item(self, ids: Ints, reading: Reading) -> tuple[Tensor, Reading]:
+        """As `_predicting`, with a list's whole items read side by side."""
         ends = np.flatnonzero(ids == END) + 1
-        if not self.restarts or not len(ends):
-            return self._run_on(ids, reading)
-        parts = [self._run_on(ids[: ends[0]], reading)[0]]
+        if not len(ends):
+            return self._predicting(ids, reading)
+        parts = [self._predicting(ids[: ends[0]], reading)[0]]
         if len(ends) > 1:
             inputs, targets = map(self._tensor, pad_items(ids, ends[:-1], ends[1:], self.model.history))
             h = stacked(self.model(self.tape, inputs, self.model.start(len(ends) - 1))[0])
             parts.append(h.view(*targets.shape, -1).transpose(0, 1)[targets.T != PADDING])
-        tail, reading = self._run_on(ids[ends[-1] :], self._start)
+        tail, reading = self._predicting(ids[ends[-1] :], self._start)
         return torch.cat([*parts, tail]), reading
 
-    @torch.no_grad()
+    def _predicting(self, ids: Ints, reading: Reading) -> tuple[Tensor, Reading]:
+        """The h that predicts each id, and the reading after them all."""
+        h, after = self._run_on(ids, reading)
+        return torch.cat([reading.h, h])[:-1], after
+
     def _run_on(self, ids: Ints, reading: Reading) -> tuple[Tensor, Reading]:
+        """The h after each id, and the reading after them all."""
         if not len(ids):
             return reading.h[:0], reading
-        inputs = torch.cat([reading.recent, self._tensor(ids)])
-        steps, state = self.model(self.tape, inputs[:, None], reading.state)
+        inputs = np.concatenate([reading.recent, ids])
+        steps, state = self.model(self.tape, self._tensor(inputs[:, None]), reading.state)
         h = stacked(steps)
-        return torch.cat([reading.h.to(h), h[:-1]]), Reading(state, inputs[len(ids) :], h[-1:])
+        return h, Reading(state, inputs[len(ids) :], h[-1:])
 
     def _tensor(self, ids: Ints) -> Tensor:
-        return torch.tensor(ids, dtype=torch.long, device=self.model.device)
+        return torch.from_numpy(ids.astype(np.int64)).to(self._device)

@@ -100,6 +100,7 @@ def test_silencing_equals_cutting_the_units_wires(lab):
             weight.data[:, [model.inputs + 2, model.inputs + 7]] = 0
     cut = probe.predictor()
     reading = cut.read(ids[:20], cut.start())
+    reading = reading._replace(h=reading.h.clone())
     reading.h[:, [2, 7]] = 0
     assert np.allclose(quiet.predict(quiet.read(ids[:20], quiet.start())), cut.predict(reading), atol=1e-5)
 

@@ -1,0 +1,51 @@
+"""The tape for weights that stay as they are. It is quick on one vector at a time, as sampling needs."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.graph.tape import Layer, Tape
+
+
+class FrozenTape(Tape):
+    """Gives no gradients. numpy multiplies a matrix by a vector faster than torch does."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._ready: dict[str | tuple[str, ...], _Stack] = {}
+
+    def affine(self, name: str, weight: Tensor, x: Tensor, bias: Tensor | None = None) -> Tensor:
+        if not _is_one_vector(x):
+            return super().affine(name, weight, x, bias)
+        return self._stack(name, [(weight, bias)])(x)
+
+    def affines(self, names: tuple[str, ...], layers: Iterable[Layer], x: Tensor) -> Iterable[Tensor]:
+        if not _is_one_vector(x):
+            return super().affines(names, layers, x)
+        return self._stack(names, layers)(x).chunk(len(names), 1)
+
+    def _stack(self, key: str | tuple[str, ...], layers: Iterable[Layer]) -> "_Stack":
+        if key not in self._ready:
+            self._ready[key] = _Stack(layers)
+        return self._ready[key]
+
+
+class _Stack:
+    """Layers that read the same vector, as one matrix."""
+
+    def __init__(self, layers: Iterable[Layer]) -> None:
+        weights, biases = zip(*layers, strict=True)
+        self.weight = (torch.cat(weights) if len(weights) > 1 else weights[0]).detach().numpy().T
+        self.bias = 0 if biases[0] is None else torch.cat(biases).detach().numpy()
+
+    @np.errstate(all="ignore")
+    def __call__(self, x: Tensor) -> Tensor:
+        z = x.numpy() @ self.weight
+        z += self.bias
+        return torch.from_numpy(z)
+
+
+def _is_one_vector(x: Tensor) -> bool:
+    return x.is_cpu and x.shape[:-1] == (1,)
