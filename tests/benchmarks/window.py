@@ -1,4 +1,4 @@
-"""The real window, on the X server that DISPLAY names. Parts: launch, book, live, 20KB, 1MB, 10MB, 100MB."""
+"""The real window, on the X server that DISPLAY names. Parts: launch, book, live, hour, each text size."""
 
 import os
 import subprocess
@@ -24,6 +24,7 @@ from engine.worker import Worker
 from gui.app import application, opened
 from tests.benchmarks.breadth import SIZES, write_text
 from tests.benchmarks.common import OWN_TEXT, header, row, trained, verdict, wanted
+from tests.memory import resident_megabytes
 
 LAUNCH = """
 import time, main
@@ -182,6 +183,18 @@ def headless_seconds(corpus, steps):
     return trained(corpus, "rnn", steps=steps).seconds
 
 
+def hour(path):
+    """Memory while the recurrent lesson trains with its first page live, and recovery files being written."""
+    header("Minutes", "Updates", "Memory (MB)")
+    with session() as user:
+        user.heart.stop()
+        user.do(OpenFiles((path,)))
+        user.do(Configure({"stop": "never"}))
+        for minutes in range(5, 65, 5):
+            user.train(300)
+            row(minutes, f"{user.context.status.run.step:,}", resident_megabytes())
+
+
 def pages(size, folder):
     """Every page of every lesson on text, after a little training."""
     path = write_text(folder / f"{size}.txt", SIZES[size], int(20 * SIZES[size] ** 0.5))
@@ -216,6 +229,8 @@ def run(options):
             book(options.data / "books" / "shakespeare.txt", folder)
         if wanted(options, "live", "data"):
             live(options.data / "books" / "pride.txt", options)
+        if wanted(options, "hour", "data"):
+            hour(options.data / "books" / "pride.txt")
         header("Text", "Lesson", "Seconds until each page is complete", "Gap: 99%; longest (ms)")
         for size in SIZES:
             if wanted(options, size):
