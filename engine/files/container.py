@@ -63,7 +63,7 @@ def read_tree(path: Path) -> Iterator[Tree]:
     if not is_container(path):
         raise foreign
     try:
-        with safe_open(path, "np") as file:
+        with safe_open(path, "np", backend="pread") as file:  # Mapping it would hold it twice.
             metadata = file.metadata() or {}
             if metadata.get("format") != FORMAT:
                 raise foreign
