@@ -5,7 +5,8 @@ import numpy as np
 from engine.api.arrays import Floats, Ints
 from engine.api.jobs import Job, Progress
 from engine.api.scores import Score, Split
-from engine.data.corpus import Corpus, sample
+from engine.data.corpus import Corpus
+from engine.data.splits import sample
 from engine.data.vocabulary import RARE, Vocabulary
 from engine.predictor import Predictor
 

@@ -1,6 +1,7 @@
 """Every network in the lab, by size."""
 
 from engine.api.scale import ListNetworks, Sized
+from engine.lab.choosing import titled
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 
@@ -11,7 +12,7 @@ EXAMPLES = {"text": "training tokens", "points": "training points", "sentences":
 def list_networks(lab: Lab, _: ListNetworks) -> tuple[Sized, ...]:
     found: list[Sized] = []
     for desk in lab.desks.values():
-        for title, run in zip(desk.bench.titles(), desk.bench.runs, strict=True):
+        for title, run in titled(desk.bench).items():
             experiment = run.experiment
             if "neural" in experiment.traits:
                 sized = Sized(

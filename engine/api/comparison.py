@@ -98,7 +98,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class ReadSentence(Request[Reading]):
-    """The text around a place if there is one, else the typed text, else the start of the held-out text."""
+    """The text around a place if there is one, else the typed text, else a held-out sentence."""
 
     text: str
     place: Place | None = None

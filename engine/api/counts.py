@@ -34,7 +34,7 @@ class Explanation:
 @dataclass(frozen=True)
 class ExplainCounts(Request[Explanation]):
     text: str
-    """If empty, the start of the held-out text."""
+    """If empty, a held-out sentence."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Writing the bench's n-gram for other toolkits."""
 
-from engine.analysis.runs import counted_run
 from engine.api.counts import ExportArpa
 from engine.api.jobs import Job
 from engine.files.exports import export_arpa
+from engine.lab.choosing import counted_run
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 

@@ -1,34 +1,28 @@
 """A language model of a classifier's own sentences, which can lend it word vectors."""
 
 from time import perf_counter
-from weakref import WeakKeyDictionary
 
-from engine.analysis.sentiment.classifying import sentences_of
 from engine.api import sentiment
 from engine.api.catalogue import OWN
 from engine.api.experiment import Experiment
 from engine.api.jobs import Job, Progress
 from engine.api.problem import Problem
 from engine.commands.vectors import lend
-from engine.data.sentences import Sentences
 from engine.data.source import pasted
 from engine.lab.bench import build
+from engine.lab.choosing import sentences_of
 from engine.lab.dispatch import handles
 from engine.lab.lab import SLICE, Lab
-from engine.lab.run import Run
+from engine.lab.lending import SENTENCE_LANGUAGE, sentence_languages
 
 UPDATES = 600
 CHARACTERS = 1_000_000
 """The language model reads no more of the sentences than this."""
-TITLE = "RNN of these sentences"
-
-languages: WeakKeyDictionary[Sentences, Run] = WeakKeyDictionary()
-"""Each lasts as long as the sentences that it was trained on."""
 
 
 @handles(sentiment.LearnLanguage)
 def learn_language(lab: Lab, _: sentiment.LearnLanguage) -> Job[None]:
-    data = sentences_of(lab)
+    data = sentences_of(lab.bench)
     # Only the training split, so that borrowed vectors have not seen the sentences that judge them.
     text = "\n".join(data.texts[row] for row in data.train[: CHARACTERS // 20])[:CHARACTERS]
     experiment = Experiment().changed(
@@ -49,11 +43,11 @@ def learn_language(lab: Lab, _: sentiment.LearnLanguage) -> Job[None]:
         while not run.finished and perf_counter() < end:
             run.work()
         yield Progress("Training a language model", run.position()[0] / UPDATES)
-    languages[data] = run
+    sentence_languages[data] = run
 
 
 @handles(sentiment.BorrowLanguage)
 def borrow_language(lab: Lab, _: sentiment.BorrowLanguage) -> str:
-    if not (run := languages.get(sentences_of(lab))):
+    if not (run := sentence_languages.get(sentences_of(lab.bench))):
         raise Problem("There is no language model of these sentences yet. Train one first.")
-    return lend(lab, run, f"the {TITLE}")
+    return lend(lab, run, f"the {SENTENCE_LANGUAGE}")

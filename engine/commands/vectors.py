@@ -7,12 +7,14 @@ from engine.api import embeddings as api
 from engine.api.jobs import Job
 from engine.api.lesson import lesson_named
 from engine.api.problem import Problem
+from engine.data.document import Document
 from engine.data.pretrained import Pretrained, read_pretrained
-from engine.data.source import Document
 from engine.files.exports import export_vectors
 from engine.lab.bench import Bench, build
+from engine.lab.choosing import preferred
 from engine.lab.dispatch import handles
 from engine.lab.lab import Desk, Lab
+from engine.lab.lending import lent_by, taking
 from engine.lab.run import Run
 
 HOME = "embeddings"
@@ -26,7 +28,7 @@ def load(lab: Lab, request: api.LoadVectors) -> Job[str]:
 
 def open_vectors(lab: Lab, path: Path, frozen: bool | None = None, read: Document | None = None) -> Job[str]:
     desk = lab.open
-    if desk is None or not _takers(desk.bench):
+    if desk is None or not preferred(desk.bench, "embeddings"):
         lesson = lesson_named(HOME)
         desk = lab.desks.get(HOME) or Desk(lesson, (yield from build(lesson.experiments())), lesson.speed)
     bench = taking(desk.bench)
@@ -36,23 +38,12 @@ def open_vectors(lab: Lab, path: Path, frozen: bool | None = None, read: Documen
     return _start(lab, desk, vectors, f"Load {path.name}")
 
 
-@handles(api.GetLenders)
-def lenders(lab: Lab, _: api.GetLenders) -> tuple[api.Lender, ...]:
-    return tuple(
-        api.Lender(desk.lesson.id, index, f"{title} in “{desk.lesson.title}”")
-        for desk in lab.desks.values()
-        for index, (run, title) in enumerate(zip(desk.bench.runs, desk.bench.titles(), strict=True))
-        if {"text", "embeddings"} <= run.chosen.traits and not run.experiment.one_hot
-        if run.position()[0] and run is not lab.bench.run
-    )
-
-
 @handles(api.BorrowVectors)
 def borrow(lab: Lab, request: api.BorrowVectors) -> str:
     lender = request.lender
-    if lender not in lenders(lab, api.GetLenders()):
+    if not (run := lent_by(lab, lender)):
         raise Problem(f"The {lender.title} has no trained word vectors any more. Train it first.")
-    return lend(lab, lab.desks[lender.lesson].bench.runs[lender.index], f"the {lender.title}", request.frozen)
+    return lend(lab, run, f"the {lender.title}", request.frozen)
 
 
 def lend(lab: Lab, run: Run, name: str, frozen: bool | None = None) -> str:
@@ -80,17 +71,6 @@ def drop(lab: Lab, _: api.DropVectors) -> None:
 def export(lab: Lab, request: api.ExportVectors) -> Job[str]:
     yield from export_vectors(taking(lab.bench).run, request.path)
     return f"Saved {request.path.name}."
-
-
-def _takers(bench: Bench) -> list[int]:
-    return [index for index, run in enumerate(bench.runs) if run.chosen.applies("embedding")]
-
-
-def taking(bench: Bench) -> Bench:
-    """The bench with a model that has word vectors active."""
-    if not (takers := _takers(bench)):
-        raise Problem("No model here has word vectors. Add one that has.")
-    return bench if bench.active in takers else replace(bench, active=takers[0])
 
 
 def _frozen(bench: Bench, asked: bool | None) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from assets import FOLDER
 from engine.api.catalogue import SOURCES
 from engine.api.problem import Problem
-from engine.data.source import Document, Source
+from engine.data.document import Document
+from engine.data.source import Source
 from engine.data.stories import stories
 
 

@@ -15,16 +15,15 @@ from engine.api.jobs import Job, Progress
 from engine.api.preview import Lines, Piece, Preview, Tokens
 from engine.api.problem import Problem
 from engine.data.chunks import renumbered, tally
+from engine.data.document import Document
 from engine.data.reading import read_texts, tokenise
-from engine.data.source import Document, Source
+from engine.data.source import Source
 from engine.data.spelling import spell
-from engine.data.splits import sample, shuffled, split
+from engine.data.splits import shuffled, split
 from engine.data.style import Style, count_forms, learn_capitals, learn_roles
 from engine.data.text import choose_lines, choose_tokens, glance, is_list
 from engine.data.tokens import Tokeniser
 from engine.data.vocabulary import END, RARE, SPECIAL, Vocabulary, is_ints
-
-__all__ = ["Corpus", "Layout", "choose_vocabulary", "encode_documents", "read_corpus", "sample"]
 
 FEWEST_TOKENS = 3
 FEWEST_TO_HOLD_OUT = 200

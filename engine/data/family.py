@@ -8,10 +8,12 @@ from typing import Literal
 from engine.api.jobs import finish
 from engine.api.problem import Problem
 from engine.data.cells import label_name, spread
+from engine.data.document import blocks
 from engine.data.points import MOST_NUMBERED_CLASSES
 from engine.data.sentences import label_column, text_columns, variety
-from engine.data.source import Source, blocks, encoding_of
-from engine.data.table import LABEL_NAMES, ROW_NUMBER_NAMES, TEXT_NAMES, Table, read_sheet
+from engine.data.sheet import LABEL_NAMES, TEXT_NAMES, read_sheet
+from engine.data.source import Source
+from engine.data.table import ROW_NUMBER_NAMES, Table
 
 USUAL_CLASSES = {
     "positive",
@@ -33,7 +35,7 @@ def table_family(source: Source) -> Literal["points", "sentences"] | None:
     document = source.train[0]
     declared = document.name.lower().endswith((".csv", ".tsv"))
     try:
-        start = next(blocks(document, encoding_of(document)), "")
+        start = next(blocks(document), "")
         sheet = finish(read_sheet(document.name, [start]))
         # A broken row must not hide a table: its reader will name the line.
         width = sorted(len(row.cells) for row in sheet.rows)[len(sheet.rows) // 2]

@@ -12,9 +12,11 @@ from engine.api.grid import LOW
 from engine.api.jobs import Job
 from engine.api.problem import Problem
 from engine.data.patterns import PATTERNS, SURFACES, pattern_points, surface_points
-from engine.data.rows import Rows, are_indices, deal, split_notes
+from engine.data.rows import Rows, deal, split_notes
+from engine.data.sheet import LABEL_NAMES
 from engine.data.source import Source
-from engine.data.table import LABEL_NAMES, ROW_NUMBER_NAMES, Table, read_table
+from engine.data.table import ROW_NUMBER_NAMES, Table, read_table
+from engine.data.vocabulary import is_ints
 
 MOST_NUMBERED_CLASSES = 20
 
@@ -37,7 +39,7 @@ class Points(Rows):
         return (
             self.x.dtype == np.float32
             and self.y.shape == (count,)
-            and (are_indices(self.y, len(self.classes)) if self.classes else self.y.dtype == np.float32)
+            and (is_ints(self.y, len(self.classes)) if self.classes else self.y.dtype == np.float32)
             and len(self.classes) != 1
             and self.offset.shape == self.scale.shape == (len(self.inputs),) == (width,) != (0,)
             and bool((self.scale > 0).all())

@@ -11,7 +11,8 @@ from engine.api.experiment import Experiment
 from engine.api.jobs import Job
 from engine.api.problem import Problem
 from engine.api.status import Coverage
-from engine.data.source import Document, read_source
+from engine.data.document import Document
+from engine.data.source import read_source
 from engine.data.vectors import read_vectors
 from engine.data.vocabulary import SPECIAL, Vocabulary
 

@@ -12,8 +12,8 @@ from engine.api.jobs import Job, Progress
 from engine.api.preview import Lines
 from engine.api.problem import Problem
 from engine.data.chunks import joined
+from engine.data.document import Document, bad_line, blocks, encoding_of
 from engine.data.gutenberg import Unwrapper
-from engine.data.source import Document, bad_line, blocks, encoding_of
 from engine.data.text import segments
 from engine.data.tokens import Tokeniser, clean
 

@@ -10,7 +10,7 @@ from engine.api.arrays import Ints, Tree
 from engine.api.problem import Problem
 from engine.data.cells import label_name
 from engine.data.lexicon import Lexicon
-from engine.data.vocabulary import Vocabulary
+from engine.data.vocabulary import Vocabulary, is_ints
 
 FEWEST_TO_HOLD_OUT = 20
 Splits = tuple[Ints, Ints, Ints]
@@ -62,7 +62,7 @@ class Rows:
 
     def _splits_fit(self, count: int) -> bool:
         splits = (self.train, self.valid, self.test)
-        return all(are_indices(split, count) for split in splits) and bool(len(self.train) or not count)
+        return all(is_ints(split, count) for split in splits) and bool(len(self.train) or not count)
 
 
 def _plain(value: Any) -> Any:
@@ -90,10 +90,6 @@ def _checked(value: Any, kind: object) -> Any:
 def thinned(rows: Ints, most: int = 2048) -> Ints:
     """At most this many, at even steps."""
     return rows[:: max(-(-len(rows) // most), 1)]
-
-
-def are_indices(array: Any, count: int) -> bool:
-    return bool(array.ndim == 1 and array.dtype.kind == "i" and ((array >= 0) & (array < count)).all())
 
 
 def deal(strata: Ints, holdout: float, seed: int) -> Splits:

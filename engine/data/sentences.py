@@ -16,11 +16,12 @@ from engine.data.chunks import renumbered, tally
 from engine.data.corpus import Layout, choose_vocabulary
 from engine.data.encoded import LONGEST, Encoded, bounds, encode, tidy
 from engine.data.lexicon import FEATURES, Lexicon, bundled_lexicon
-from engine.data.rows import Rows, are_indices, split_notes
+from engine.data.rows import Rows, split_notes
+from engine.data.sheet import LABEL_NAMES, TEXT_NAMES
 from engine.data.source import Source
 from engine.data.style import Style
-from engine.data.table import LABEL_NAMES, TEXT_NAMES, Table, read_table
-from engine.data.vocabulary import Vocabulary
+from engine.data.table import Table, read_table
+from engine.data.vocabulary import Vocabulary, is_ints
 
 FEWEST_TO_MERGE_RARE = 50_000
 """In fewer tokens than this, even a word that is seen once is worth a vector of its own."""
@@ -59,8 +60,8 @@ class Sentences(Rows):
     def _is_sound(self) -> bool:
         return (
             len(self.classes) >= 2
-            and are_indices(self.labels, len(self.classes))
-            and are_indices(self.ids, len(self.vocabulary))
+            and is_ints(self.labels, len(self.classes))
+            and is_ints(self.ids, len(self.vocabulary))
             and len(self.labels) == len(self.texts) == len(self.bounds[1]) > 0
             and bool(np.less(*self.bounds).all())
             and self.features.shape == (len(self.texts), len(FEATURES))

@@ -1,53 +1,14 @@
-"""The bytes that a user gave us, kept so that a changed setting can read them again."""
+"""The files that a user gave us, kept so that a changed setting can read them again."""
 
-import codecs
-import io
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import chardet
-
 from engine.api import limits
 from engine.api.problem import Problem
+from engine.data.document import BLOCK, Document, encoding_of
 
 TEXT_SUFFIXES = {".txt", ".text", ".md", ".rst", ""}
-BLOCK = 1 << 16
-EVIDENCE = 1 << 22
-"""How many bytes decide the encoding. Judging a huge file in one call would freeze the window."""
-KINDS = {
-    "pdf": "a PDF",
-    "wordprocessing": "a Word document",
-    "spreadsheet": "a spreadsheet",
-    "presentation": "a slide show",
-    "opendocument": "an office document",
-    "epub": "an EPUB book",
-    "image/": "an image",
-    "audio/": "a sound file",
-    "video/": "a video",
-    "font/": "a font",
-    "zip": "a zip or other compressed archive",
-    "compressed": "a compressed archive",
-    "tar": "an archive",
-}
-"""By a part of the media type."""
-OFFICE_SUFFIXES = {".doc": "a Word document", ".docx": "a Word document", ".xls": "a spreadsheet"}
-_LINE_END = re.compile(r"\r(?:\r?\n)?")
-"""Two returns before a line feed are what converting a file for Windows twice leaves."""
-_MAGIC_WORD = re.compile(rb"(?:OTTO|PAR1|ARROW1|GIF8[79]a|BZh|dex\n)[^\x00-\x08]{0,200}+(?![\x00-\x08])")
-"""A text may begin with “OTTO”, as a font does. A leading space keeps it from being taken for one."""
-
-
-@dataclass(frozen=True)
-class Document:
-    name: str
-    data: bytes
-    encoding: str = "auto"
-    """Known for text that never was a file, and then not to be overridden."""
-    path: Path | None = field(default=None, compare=False)
-    """Where it was read from. No saved file holds this, since files get shared."""
 
 
 @dataclass(frozen=True)
@@ -97,56 +58,6 @@ def read_source(paths: Sequence[Path], valid: Path | None = None, test: Path | N
     except OSError as error:
         raise Problem(f"{error.filename or name} cannot be read: {error.strerror}.") from None
     return Source(name, train, held_valid, held_test, tuple(skipped), tuple(paths))
-
-
-def decode(document: Document, encoding: str = "auto") -> tuple[str, str]:
-    """The text, in NFC with \\n line ends and no byte-order mark, and its encoding's name."""
-    name = encoding_of(document, encoding)
-    return "".join(blocks(document, name)), name
-
-
-def encoding_of(document: Document, encoding: str = "auto") -> str:
-    name = encoding if document.encoding == "auto" else document.encoding
-    if name == "auto":
-        name = _detect(document)
-    try:
-        io.TextIOWrapper(io.BytesIO(), name)  # Refuses codecs such as base64, which make no text.
-    except (LookupError, ValueError):
-        raise Problem(f"There is no encoding named “{name}”. Try auto, utf-8 or cp1252.") from None
-    return codecs.lookup(name).name.removesuffix("-sig")
-
-
-def blocks(document: Document, encoding: str, errors: str = "strict") -> Iterator[str]:
-    """The text of `decode` in short pieces, each ending at a line end if there is one within reach."""
-    stream = io.TextIOWrapper(io.BytesIO(document.data), encoding, errors, newline="\n")
-    try:
-        while block := stream.read(BLOCK):
-            block += stream.readline(BLOCK)
-            # In a giant line, go on to the end of the word.
-            tail = [block]
-            while tail[-1] and tail[-1][-1] not in " \t\n。" and len(tail) < 2000:
-                tail.append(stream.read(1))
-            block = _LINE_END.sub("\n", "".join(tail))
-            yield unicodedata.normalize("NFC", block.replace("\ufeff", ""))
-    except UnicodeError:
-        raise Problem(
-            f"{document.name} is not valid {encoding} text at line {bad_line(document, encoding):,}. "
-            "Correct that line, choose another encoding, or save it as UTF-8."
-        ) from None
-
-
-def bad_line(document: Document, encoding: str) -> int:
-    """The first line that is not valid in this encoding, or 0."""
-    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
-    try:
-        for start in range(0, len(document.data), BLOCK):
-            end = start + BLOCK
-            line += decoder.decode(document.data[start:end], end >= len(document.data)).count("\n")
-    except UnicodeDecodeError as error:
-        return line + error.object[: error.start].count(b"\n")
-    except UnicodeError:
-        return line
-    return 0
 
 
 def printable(name: str) -> str:
@@ -203,32 +114,5 @@ def _read(path: Path) -> Document:
         raise Problem(f"{path.name} is empty. Choose a file that has some text in it.")
     if data.startswith(b"{\\rtf"):
         raise Problem(f"{path.name} is a rich-text (RTF) document. Save it as plain text and open that.")
-    _detect(Document(path.name, data[:BLOCK]))
+    encoding_of(Document(path.name, data[:BLOCK]))
     return Document(printable(path.name), data, path=path.absolute())
-
-
-def _detect(document: Document) -> str:
-    # Plain ASCII says nothing of the encoding, so the evidence begins where it ends.
-    places = range(0, len(document.data), BLOCK)
-    start = next((place for place in places if not document.data[place : place + BLOCK].isascii()), 0)
-    data = document.data[start : start + EVIDENCE]
-    if _MAGIC_WORD.match(data):
-        data = b" " + data
-    found = chardet.detect(data, max_bytes=max(1, len(data)), prefer_superset=True)
-    if found["encoding"] is None:
-        media_type = chardet.detect(document.data[:BLOCK])["mime_type"] or ""
-        named = (kind for part, kind in KINDS.items() if part in media_type)
-        kind = OFFICE_SUFFIXES.get(Path(document.name).suffix.lower()) or next(named, "a binary file")
-        raise Problem(f"{document.name} is {kind}, not plain text. Save its text as a .txt file first.")
-    if _mostly_utf8(data):
-        return "utf-8"
-    # Plain ASCII is reported as its Windows superset, which would puzzle whoever saved it as UTF-8.
-    return "utf-8" if found["encoding"] == "Windows-1252" and data.isascii() else found["encoding"]
-
-
-def _mostly_utf8(data: bytes) -> bool:
-    """One stray byte makes chardet rule out UTF-8, which would garble every other accent in the file."""
-    sound = data.decode(errors="ignore")
-    stray = len(data) - len(sound.encode())
-    accented = len(sound) - len(sound.encode("ascii", "ignore"))
-    return 0 < stray <= accented and (stray <= 2 or 5 * stray <= accented)

@@ -13,7 +13,7 @@ from engine.api.arrays import Floats
 from engine.api.jobs import Job, Progress
 from engine.api.problem import Problem
 from engine.data.cells import is_number, numbers
-from engine.data.source import Document, blocks, encoding_of
+from engine.data.document import Document, blocks
 
 _NEEDS_ESCAPE = re.compile(r"[\s\ufeff]|%(?=[0-9A-F]{2})")
 _ESCAPED = re.compile(r"(?:%[0-9A-F]{2})+")
@@ -44,7 +44,7 @@ def holds_vectors(document: Document) -> bool:
     """Whether a file that might be anything begins as only word vectors do."""
     if document.name.lower().endswith((".csv", ".tsv")):
         return False
-    lines = next(blocks(document, encoding_of(document)), "").split("\n", _LOOK_AHEAD)[:_LOOK_AHEAD]
+    lines = next(blocks(document), "").split("\n", _LOOK_AHEAD)[:_LOOK_AHEAD]
     rows = [row for row in map(str.split, lines[:-1] or lines) if row]
     declared = bool(rows) and len(rows[0]) == 2 and all(cell.isdecimal() for cell in rows[0])
     length = rows.pop(0)[1] if declared else ""
@@ -67,7 +67,7 @@ def read_vectors(
     found: dict[str, Floats] = {}
     layout: _Layout | None = None
     line_number = total = read = 0
-    for lines in _whole_lines(blocks(document, encoding_of(document))):
+    for lines in _whole_lines(blocks(document)):
         layout = layout or _layout(document.name, lines)
         for line in lines:
             line_number += 1

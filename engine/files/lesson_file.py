@@ -9,7 +9,8 @@ from engine.api.jobs import Job
 from engine.api.lesson import Lesson
 from engine.api.problem import Problem
 from engine.api.settings import checked
-from engine.data.source import decode, read_source
+from engine.data.document import decode
+from engine.data.source import read_source
 from engine.files.container import read_tree, write_tree
 from engine.files.model_file import bench_from, bench_tree
 from engine.lab.bench import Bench
@@ -31,7 +32,7 @@ def load_saved(path: Path) -> tuple[Lesson | None, Bench]:
 
 
 def read_written_lesson(path: Path) -> Lesson:
-    text, _ = decode(read_source([path]).train[0])
+    text = decode(read_source([path]).train[0])
     try:
         return _own_lesson(tomllib.loads(text), path)
     except (ValueError, RecursionError) as error:

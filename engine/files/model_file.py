@@ -9,7 +9,8 @@ from engine.api.catalogue import OWN
 from engine.api.experiment import Experiment
 from engine.api.jobs import Job
 from engine.data.datasets import FAMILIES
-from engine.data.source import Document, Source
+from engine.data.document import Document
+from engine.data.source import Source
 from engine.files.container import read_tree, write_tree
 from engine.files.soundness import is_sound
 from engine.lab.bench import MOST_MODELS, Bench

@@ -5,7 +5,8 @@ import random
 from engine.api.catalogue import MODELS
 from engine.api.experiment import Experiment
 from engine.api.jobs import finish
-from engine.data.source import Document, Source
+from engine.data.document import Document
+from engine.data.source import Source
 from engine.lab.bench import build
 
 NEURAL = [name for name, kind in MODELS.items() if "neural" in kind.traits]

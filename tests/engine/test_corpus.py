@@ -13,10 +13,11 @@ from engine.api import limits
 from engine.api.experiment import Experiment
 from engine.api.jobs import finish
 from engine.api.problem import Problem
-from engine.data.corpus import Corpus, encode_documents, read_corpus, sample
-from engine.data.source import Document, Source, pasted, read_source
+from engine.data.corpus import Corpus, encode_documents, read_corpus
+from engine.data.document import Document
+from engine.data.source import Source, pasted, read_source
 from engine.data.spelling import spell
-from engine.data.splits import shuffled, split
+from engine.data.splits import sample, shuffled, split
 from engine.data.text import segments
 from engine.data.tokens import Tokeniser, clean
 from engine.data.vocabulary import END, RARE, Vocabulary

@@ -6,7 +6,8 @@ from engine.api.experiment import Experiment
 from engine.api.jobs import finish
 from engine.api.problem import Problem
 from engine.data.corpus import read_corpus
-from engine.data.source import Document, Source, decode
+from engine.data.document import Document, decode
+from engine.data.source import Source
 from engine.data.tokens import cut
 
 TEXTS = {
@@ -42,7 +43,7 @@ def test_in_a_table_a_stray_byte_is_refused_by_its_line():
     [("german", "cp1252"), ("english", "cp1252"), ("chinese", "gb18030"), ("russian", "cp1251")],
 )
 def test_an_older_encoding_is_not_taken_for_broken_utf8(language, encoding):
-    assert decode(Document("a.txt", TEXTS[language].encode(encoding)))[0] == TEXTS[language]
+    assert decode(Document("a.txt", TEXTS[language].encode(encoding))) == TEXTS[language]
 
 
 @pytest.mark.timeout(60)

@@ -11,7 +11,7 @@ from engine.api import requests
 from engine.api.jobs import finish
 from engine.api.lesson import lesson_named
 from engine.api.problem import Problem
-from engine.data.source import Document
+from engine.data.document import Document
 from engine.data.vectors import holds_vectors
 from engine.files.model_file import load_model
 from engine.lab.dispatch import answer

@@ -7,7 +7,8 @@ import pytest
 
 from engine.api import limits
 from engine.api.problem import Problem
-from engine.data.source import BLOCK, EVIDENCE, Document, decode, pasted, read_source
+from engine.data.document import BLOCK, EVIDENCE, Document, decode, encoding_of
+from engine.data.source import pasted, read_source
 
 TEXT = (
     "Die Schüler öffneten ihre Bücher, und die Lehrerin grüßte sie.\n"
@@ -35,24 +36,25 @@ def word_file():
     ids=lambda data: data[:12].hex() + str(len(data)),
 )
 def test_every_way_of_saving_gives_the_same_text(data):
-    assert decode(Document("a.txt", data))[0] == TEXT
+    assert decode(Document("a.txt", data)) == TEXT
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_accents_after_a_long_plain_start_decide_the_encoding(encoding):
     plain = "Nothing but plain letters here.\n" * (EVIDENCE // 30)
-    assert decode(Document("a.txt", (plain + TEXT).encode(encoding)))[0].endswith(TEXT)
+    assert decode(Document("a.txt", (plain + TEXT).encode(encoding))).endswith(TEXT)
 
 
 def test_blocks_divide_no_accent_or_line_end():
     text = "été " * BLOCK + "\n" + "é\n" * BLOCK
     data = unicodedata.normalize("NFD", text).replace("\n", "\r\n").encode()
-    assert decode(Document("a.txt", data)) == (text, "utf-8")
+    assert decode(Document("a.txt", data)) == text
 
 
 def test_a_chosen_encoding_wins_except_over_pasted_text():
-    assert decode(Document("a.txt", "é".encode()), "latin-1") == ("Ã©", "iso8859-1")
-    assert decode(pasted("é").train[0], "latin-1") == ("é", "utf-8")
+    assert decode(Document("a.txt", "é".encode()), "latin-1") == "Ã©"
+    assert encoding_of(Document("a.txt", b"a"), "latin-1") == "iso8859-1"
+    assert decode(pasted("é").train[0], "latin-1") == "é"
 
 
 @pytest.mark.parametrize(
@@ -88,7 +90,7 @@ def test_a_file_without_text_is_called_what_it_is(tmp_path, data, message):
 @pytest.mark.parametrize("start", ["OTTO", "BM", "MZ", "ID3", "GIF89a", "PAR1", "RIFF", "dex\n"])
 def test_a_text_may_begin_like_a_magic_number(tmp_path, start):
     (tmp_path / "a.txt").write_bytes(f"{start} {TEXT}".encode())
-    assert decode(read_source([tmp_path / "a.txt"]).train[0])[0] == f"{start} {TEXT}"
+    assert decode(read_source([tmp_path / "a.txt"]).train[0]) == f"{start} {TEXT}"
 
 
 def test_a_folder_gives_its_texts_in_order_of_name(tmp_path):

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from engine.api.experiment import Experiment
 from engine.api.jobs import finish
 from engine.api.problem import Problem
+from engine.data.document import Document
 from engine.data.family import table_family
 from engine.data.points import Points, read_points
 from engine.data.sentences import Sentences, read_sentences
-from engine.data.source import Document, Source, read_source
+from engine.data.source import Source, read_source
 from engine.tasks.typed_points import point_example
 
 ROWS = [(f"{i * 137.25 - 900:.2f}", f"{(i * 7 % 11) / 8:.3f}", "ab"[i % 2]) for i in range(40)]

@@ -3,7 +3,7 @@ import pytest
 
 from engine.api.jobs import finish
 from engine.api.problem import Problem
-from engine.data.source import Document
+from engine.data.document import Document
 from engine.data.vectors import read_vectors, vector_lines
 
 CLEAN = "the 0.5 -1 2\n, 0.25 0 1e-1\n2 1 2 3\ncafé 4 5 6\n"

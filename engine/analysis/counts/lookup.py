@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from engine.analysis.language.held_out import held_out
-from engine.analysis.language.passages import LONGEST, labels_of, opening_length
-from engine.analysis.runs import counted_run
+from engine.analysis.language.passages import LONGEST, labels_of, words_or_example
 from engine.api import counts
 from engine.api.counts import Counted, CountTable, Explanation
 from engine.api.jobs import Job, Progress
 from engine.data.vocabulary import END, RARE
+from engine.lab.choosing import counted_run
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.ngram.model import Context, Ngram
@@ -22,9 +21,8 @@ TABLE_WORDS = 40
 def explain_counts(lab: Lab, request: counts.ExplainCounts) -> Job[Explanation]:
     title, run = counted_run(lab.bench)
     ngram, vocabulary = (yield from run.predictor()), run.corpus.vocabulary
-    words = vocabulary.split(request.text)[:LONGEST]
-    example = held_out(run.corpus)
-    ids = vocabulary.ids(words) if words else example[: opening_length(example)]
+    words = words_or_example(run.corpus, request.text)[:LONGEST]
+    ids = vocabulary.ids(words)
     tokens = []
     for place, label in enumerate(labels_of(vocabulary, ids, words)):
         tokens.append(Counted(int(ids[place]), label, ngram.explain(ids[:place], ids[place])))

@@ -5,13 +5,13 @@ import numpy as np
 from engine.analysis.embeddings.neighbours import nearest, word_table
 from engine.analysis.language.held_out import held_out
 from engine.analysis.language.passages import PILCROW, labels_of, phrase
-from engine.analysis.runs import counted_run, preferred
 from engine.api.arrays import Floats, Ints
 from engine.api.counts import Sparsity, Swap, TrySparsity
 from engine.api.jobs import Job
 from engine.api.language import Guess
 from engine.data.corpus import Corpus
 from engine.data.vocabulary import RARE, SPECIAL, Vocabulary
+from engine.lab.choosing import counted_run, preferred
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.lab.neural import NeuralRun

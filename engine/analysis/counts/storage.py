@@ -5,13 +5,13 @@ from functools import partial
 import torch
 
 from engine.analysis.language.held_out import judged_ids, splits_of
-from engine.analysis.runs import preferred
 from engine.analysis.shared_job import SharedJob
 from engine.api import limits
 from engine.api.counts import Census, MeasureStorage, Storage, TakeCensus
 from engine.api.jobs import Job, Progress
 from engine.api.sizes import Shape, parameters
 from engine.data.corpus import Corpus
+from engine.lab.choosing import preferred
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.models.elman import Elman

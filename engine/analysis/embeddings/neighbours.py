@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.api.arrays import Floats
-from engine.api.embeddings import GetNeighbours, Neighbour, Neighbourhood
+from engine.api.embeddings import GetLenders, GetNeighbours, Lender, Neighbour, Neighbourhood
 from engine.api.problem import Problem
 from engine.data.vocabulary import SPECIAL, Vocabulary
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
+from engine.lab.lending import lenders
 from engine.sampling import likeliest
 
 if TYPE_CHECKING:
@@ -27,6 +28,11 @@ def neighbourhood(lab: Lab, request: GetNeighbours) -> Neighbourhood:
     found = nearest(table, vocabulary, id_, NEIGHBOURS)
     vectors = table[[id_, *(each.id for each in found)]]
     return Neighbourhood(vocabulary.label(id_), note, int(vocabulary.counts[id_]), found, vectors)
+
+
+@handles(GetLenders)
+def list_lenders(lab: Lab, _: GetLenders) -> tuple[Lender, ...]:
+    return lenders(lab)
 
 
 def find_word(vocabulary: Vocabulary, text: str) -> tuple[int, str]:

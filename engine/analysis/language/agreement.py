@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.analysis.runs import ready_runs
 from engine.analysis.shared_job import remembered
 from engine.api.arrays import Ints
 from engine.api.jobs import Job, Progress
@@ -14,6 +13,7 @@ from engine.api.long_range import Agreement, GetAgreement
 from engine.data.corpus import Corpus
 from engine.data.stories import agreement_cases
 from engine.data.vocabulary import END, RARE
+from engine.lab.choosing import ready_runs
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.lab.run import Run

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 
 from engine.analysis.language.held_out import fitted
-from engine.analysis.runs import named
 from engine.api.arrays import Ints
 from engine.api.comparison import ContinueAll, Draft, Drafts, Writer
 from engine.api.jobs import Job, Progress
@@ -14,6 +13,7 @@ from engine.api.problem import Problem
 from engine.data.corpus import Corpus
 from engine.data.vocabulary import END
 from engine.lab.bench import Bench
+from engine.lab.choosing import named
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.mixture import Mixture

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from engine.analysis.runs import is_neural
 from engine.analysis.shared_job import remembered
 from engine.api.arrays import Floats, Ints
 from engine.api.jobs import Job
 from engine.api.scores import Score, Split
-from engine.data.corpus import Corpus, sample
+from engine.data.corpus import Corpus
+from engine.data.splits import sample
+from engine.lab.choosing import is_neural
 from engine.lab.run import Run
 from engine.mixture import fit_weights
 from engine.scoring import split_ids

@@ -3,7 +3,6 @@
 import numpy as np
 
 from engine.analysis.language.passages import one_line, sentence, typed
-from engine.analysis.runs import ready_runs
 from engine.api import long_range as api
 from engine.api.arrays import Floats, Ints
 from engine.api.comparison import mixable
@@ -13,6 +12,7 @@ from engine.api.recurrent import Passage
 from engine.data.corpus import Corpus
 from engine.data.vocabulary import END, SPECIAL, Vocabulary
 from engine.lab.bench import Bench
+from engine.lab.choosing import ready_runs
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.lab.run import Run

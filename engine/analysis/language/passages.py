@@ -22,7 +22,6 @@ ROOM = 100
 """About what fits across a card, in letters, where each token's margins count for two."""
 PASSAGE = 240
 LEAD_UP = 16
-EXAMPLE = 12
 LONGEST = 120
 """The most tokens of a typed sentence that are taken one by one."""
 
@@ -61,10 +60,11 @@ def passage(
     return Passage(text or one_line(pieces), tuple(labels), pieces, tuple((ids == RARE).tolist()), note)
 
 
-def opening_length(text: Ints) -> int:
-    """How many tokens of a text's first segment make an example."""
-    ends = np.flatnonzero(text[:EXAMPLE] == END)
-    return int(ends[0]) + 1 if len(ends) else min(EXAMPLE, len(text))
+def words_or_example(corpus: Corpus, text: str) -> list[str]:
+    """The tokens of typed text or, if there are none, of a held-out sentence or item."""
+    return corpus.vocabulary.split(text) or corpus.vocabulary.split(
+        sentence(corpus, 0).split(PILCROW)[0].strip()
+    )
 
 
 def labels_of(vocabulary: Vocabulary, ids: Ints, words: Sequence[str] = ()) -> tuple[str, ...]:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine.analysis.language.held_out import judged_ids, log_probs_of, score_of, splits_of, weights_from
-from engine.analysis.runs import is_neural, named, ready_runs
 from engine.api import comparison
 from engine.api.arrays import Floats
 from engine.api.comparison import MIXTURE, SLIDER_STEPS, Standing, Sweep, mixable
 from engine.api.jobs import Job, Progress
 from engine.api.scores import Split
+from engine.lab.choosing import is_neural, named, ready_runs
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.lab.run import Run

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from engine.analysis.language.held_out import judged_ids, log_probs_of, splits_of
-from engine.analysis.language.passages import LONGEST, labels_of, opening_length, phrase
-from engine.analysis.runs import ready_runs
+from engine.analysis.language.passages import LONGEST, labels_of, phrase, words_or_example
 from engine.api import comparison
 from engine.api.arrays import Ints
 from engine.api.comparison import Disagreement, Disagreements, Place, Reading, Surprises, mixable
 from engine.api.jobs import Job, Progress
 from engine.data.vocabulary import END, RARE
+from engine.lab.choosing import ready_runs
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.lab.run import Run
@@ -30,17 +30,18 @@ PLACES = 30
 def read_sentence(lab: Lab, request: comparison.ReadSentence) -> Job[Reading]:
     runs, corpus = ready_runs(lab.bench), lab.bench.run.corpus
     vocabulary = corpus.vocabulary
-    words = [] if request.place else vocabulary.split(request.text)
-    if words:
-        source, ids = None, vocabulary.ids(words[:LONGEST])
-        earlier, focus = ids[:0], 0
-    else:
-        source = splits_of(corpus)[0]
-        text = judged_ids(corpus, source, request.place.quick if request.place else True)
-        index = min(request.place.index if request.place else opening_length(text) - 1, len(text) - 1)
+    split, words = splits_of(corpus)[0], []
+    if request.place:
+        text = judged_ids(corpus, split, request.place.quick)
+        index = min(request.place.index, len(text) - 1)
         start = _start_of(text, index)
-        ids, focus = text[start : index + 1 + AFTER * bool(request.place)], index - start
+        ids, focus = text[start : index + 1 + AFTER], index - start
         earlier = text[max(start - WARM_UP, 0) : start]
+    else:
+        words = words_or_example(corpus, request.text)
+        ids = vocabulary.ids(words[:LONGEST])
+        earlier, focus = ids[:0], 0
+    source = split if request.place or not request.text.strip() else None
     models = []
     for title, run in runs.items():
         models.append((yield from _surprises(title, run, earlier, ids)))

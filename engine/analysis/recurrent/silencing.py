@@ -7,7 +7,7 @@ from engine.analysis.language.passages import lead_up
 from engine.analysis.recurrent.probe import Probe
 from engine.api.jobs import Job
 from engine.api.recurrent import Change, Silence, Silenced
-from engine.data.corpus import sample
+from engine.data.splits import sample
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.scoring import SAMPLE_TOKENS, token_log_probs

@@ -8,8 +8,8 @@ from engine.api import recurrent as api
 from engine.api.arrays import Bools, Floats, Ints
 from engine.api.jobs import Job, Progress
 from engine.api.problem import Problem
-from engine.data.corpus import sample
 from engine.data.spelling import spell
+from engine.data.splits import sample
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 

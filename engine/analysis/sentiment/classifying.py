@@ -12,28 +12,18 @@ from engine.api.problem import Problem
 from engine.api.scores import Split
 from engine.data.encoded import LONGEST, tidy
 from engine.data.lexicon import FEATURES
-from engine.data.sentences import Sentences
 from engine.data.vocabulary import RARE
 from engine.graph.recorder import Recorder
-from engine.graph.tape import Tape
+from engine.lab.choosing import sentences_of
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.lab.neural import NeuralRun
 from engine.lab.run import Run
-from engine.models.features import Features
-from engine.models.ordered import Ordered
-from engine.models.pooled import Pooled
 from engine.tasks.examples import logits
 from engine.tasks.sentences import SentencesTask
 
 LISTED = 200
 """The most sentences in an answer."""
-
-
-def sentences_of(lab: Lab) -> Sentences:
-    if not isinstance(lab.bench.data, Sentences):
-        raise Problem("This needs labelled sentences. Open a table of sentences and their labels.")
-    return lab.bench.data
 
 
 def _classifier(run: Run) -> tuple[NeuralRun, SentencesTask]:
@@ -51,23 +41,26 @@ class _Pass(NamedTuple):
 @torch.no_grad()
 def _read(run: Run, text: str) -> _Pass:
     run, task = _classifier(run)
-    model, inputs, recorder = run.model(), task.inputs(text), Recorder()
-    if isinstance(model, Features):
+    model, inputs, tape = run.model(), task.inputs(text), Recorder()
+    z = logits(model, inputs, tape)
+    if "lexicon" in run.chosen.traits:
+        summary = tape.value("x")[0]
         triggers = task.data.lexicon.triggers(task.data.typed(text).tokens)
-        parts, summary = torch.tensor(triggers[:, : model.inputs]).float(), inputs[0, : model.inputs]
-    elif isinstance(model, Pooled):
-        model.pool(recorder, inputs.T)
-        parts, summary = recorder.value("v")[0], model.pool(Tape(), inputs.T)[0]
-    else:
-        assert isinstance(model, Ordered)
-        parts = torch.cat(tuple(model.states(Tape(), inputs)))
+        parts = torch.tensor(triggers[:, : len(summary)]).float()
+    elif "recurrent" in run.chosen.traits:
+        parts = tape.over_time("h")[:, 0]
         summary = parts[-1]
-    return _Pass(parts.numpy(), summary.numpy(), logits(model, inputs)[0].softmax(0).numpy())
+    else:
+        parts = tape.value("v")[0]
+        # Again with the words sorted, so that not even rounding tells one order from another.
+        z = logits(model, inputs.sort(0).values, tape)
+        summary = tape.value("e")[0]
+    return _Pass(parts.numpy(), summary.numpy(), z[0].softmax(0).numpy())
 
 
 @handles(sentiment.Classify)
 def classify(lab: Lab, request: sentiment.Classify) -> sentiment.Classified:
-    data = sentences_of(lab)
+    data = sentences_of(lab.bench)
     text = tidy(request.text) or min((data.texts[row] for row in data.train[:20]), key=_awkwardness)
     tokens = data.typed(text).tokens
     if len(tokens) > LONGEST and request.text:
@@ -111,7 +104,7 @@ def _predict(run: Run, rows: Ints) -> Job[tuple[Ints, Floats]]:
 
 @handles(sentiment.GetConfusion)
 def confusion(lab: Lab, request: sentiment.GetConfusion) -> Job[sentiment.Confusion]:
-    data, (split, rows) = sentences_of(lab), _rows(lab, request.split, request.quick)
+    data, (split, rows) = sentences_of(lab.bench), _rows(lab, request.split, request.quick)
     matrices = []
     for run in lab.bench.runs:
         predicted, _ = yield from _predict(run, rows)
@@ -122,7 +115,7 @@ def confusion(lab: Lab, request: sentiment.GetConfusion) -> Job[sentiment.Confus
 
 @handles(sentiment.GetCell)
 def cell(lab: Lab, request: sentiment.GetCell) -> Job[sentiment.Cell]:
-    data, (_, rows) = sentences_of(lab), _rows(lab, request.split, request.quick)
+    data, (_, rows) = sentences_of(lab.bench), _rows(lab, request.split, request.quick)
     predicted, probabilities = yield from _predict(lab.bench.run, rows)
     labels, wanted = data.labels[rows], request.cell
     inside = (labels == wanted[0]) & (predicted == wanted[1]) if wanted else labels != predicted
@@ -136,7 +129,7 @@ def cell(lab: Lab, request: sentiment.GetCell) -> Job[sentiment.Cell]:
 
 @handles(sentiment.GetLabelled)
 def labelled(lab: Lab, _: sentiment.GetLabelled) -> sentiment.Labelled:
-    data = sentences_of(lab)
+    data = sentences_of(lab.bench)
     splits = data.train, data.valid, data.test
     return sentiment.Labelled(
         classes=data.classes,

@@ -3,16 +3,14 @@
 import numpy as np
 
 from engine.analysis.embeddings.neighbours import nearest, word_table
-from engine.analysis.sentiment.classifying import sentences_of
 from engine.api import sentiment
-from engine.api.embeddings import GetLenders
-from engine.commands.sentence_language import TITLE, languages
-from engine.commands.vectors import lenders, taking
 from engine.data.encoded import tidy
 from engine.data.sentences import Sentences
 from engine.data.vocabulary import RARE, SPECIAL
+from engine.lab.choosing import sentences_of
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
+from engine.lab.lending import SENTENCE_LANGUAGE, lenders, lent_by, sentence_languages, taking
 from engine.lab.neural import NeuralRun
 from engine.lab.run import Run
 
@@ -22,18 +20,18 @@ SUGGESTIONS = 3
 
 @handles(sentiment.GetTwoTasks)
 def two_tasks(lab: Lab, request: sentiment.GetTwoTasks) -> sentiment.TwoTasks:
-    data, bench, offered = sentences_of(lab), taking(lab.bench), lenders(lab, GetLenders())
+    data, bench = sentences_of(lab.bench), taking(lab.bench)
     suggestions = _suggestions(data)
     word = data.typed(request.word).tokens[0] if tidy(request.word) else suggestions[0]
-    title, language = TITLE, languages.get(data)
-    if (lender := request.lender) and lender in offered:
-        title, language = lender.title, lab.desks[lender.lesson].bench.runs[lender.index]
+    title, language = SENTENCE_LANGUAGE, sentence_languages.get(data)
+    if request.lender and (lent := lent_by(lab, request.lender)):
+        title, language = request.lender.title, lent
     first = _around(word, bench.run, bench.titles()[bench.active])
     second = _around(word, language, title) if language else None
     words = [word, *(each.label for side in (first, second) if side for each in side.neighbours)]
     _, positive, _, negative = data.lexicon.triggers(words).astype(int).T
     polarity = {word: sign for word, sign in zip(words, (positive - negative).tolist(), strict=True) if sign}
-    return sentiment.TwoTasks(word, first, second, offered, polarity, suggestions)
+    return sentiment.TwoTasks(word, first, second, lenders(lab), polarity, suggestions)
 
 
 def _around(word: str, run: Run, title: str) -> sentiment.Neighbourhood:

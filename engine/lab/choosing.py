@@ -1,8 +1,9 @@
-"""Which of a bench's models an analysis looks at."""
+"""Which of a bench's models a request is about."""
 
 from collections.abc import Sequence
 
 from engine.api.problem import Problem
+from engine.data.sentences import Sentences
 from engine.lab.bench import Bench
 from engine.lab.counted import CountedRun
 from engine.lab.run import Run
@@ -38,3 +39,9 @@ def counted_run(bench: Bench) -> tuple[str, CountedRun]:
     if not isinstance(run, CountedRun):
         raise Problem("There is no n-gram here. Add one with + Add, on the right.")
     return title, run
+
+
+def sentences_of(bench: Bench) -> Sentences:
+    if not isinstance(bench.data, Sentences):
+        raise Problem("This needs labelled sentences. Open a table of sentences and their labels.")
+    return bench.data
