@@ -11,6 +11,12 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from gui import theme
 from gui.widgets.painter import Painter, text_width
 
+STRIDE = 4
+ARROWS = {
+    Qt.Key.Key_Left.value: (-1, 0), Qt.Key.Key_Right.value: (1, 0),
+    Qt.Key.Key_Up.value: (0, -1), Qt.Key.Key_Down.value: (0, 1),
+}  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Spot:
@@ -28,7 +34,10 @@ class Spot:
 
 
 class Canvas(QWidget):
-    """`paint` draws the picture and declares its spots. Up and Down visit them, and Enter clicks one."""
+    """`paint` draws the picture and declares its spots. Up and Down visit them, and Enter clicks one.
+
+    Alt and the arrows steer a pointer anywhere, for what has too many parts to visit, such as a heatmap.
+    """
 
     pointed = Signal(object)
     """The key of the spot that the pointer or the keyboard is on, or None."""
@@ -47,6 +56,7 @@ class Canvas(QWidget):
         self.seconds = 0.0
         """How long the last paint took."""
         self._dragging: Spot | None = None
+        self._steered: QPointF | None = None
 
     def spot(
         self,
@@ -68,6 +78,9 @@ class Canvas(QWidget):
         self.spots = []
         with Painter(self) as painter:
             self._paint(painter, self.rect().toRectF())
+            if self.pointer is not None and self.pointer is self._steered:
+                ring = QRectF(self.pointer - QPointF(3, 3), self.pointer + QPointF(3, 3))
+                painter.box(ring, theme.colour.card, theme.colour.ink, 3, 2)
             spot = self.spot_at(self.pointer)
             if spot and self.pointer and not self._dragging:
                 self._paint_tip(
@@ -124,13 +137,22 @@ class Canvas(QWidget):
         spots = [spot for spot in self.spots if spot.click] or self.spots
         keys = [spot.key for spot in spots]
         place = keys.index(self.hovered) if self.hovered in keys else None
-        if move and spots:
+        if event.key() in ARROWS and event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            self._steer(QPointF(*ARROWS[event.key()]) * theme.px(STRIDE))
+        elif move and spots:
             spot = spots[0 if place is None else (place + move) % len(spots)]
             self.pointer, self.hovered = spot.centre, spot.key
             self.pointed.emit(spot.key)
             self.update()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and place is not None:
             if click := spots[place].click:
-                click(spots[place].centre)
+                click(self.pointer if self.pointer and self.pointer is self._steered else spots[place].centre)
         else:
             super().keyPressEvent(event)
+
+    def _steer(self, by: QPointF) -> None:
+        rect = self.rect().toRectF()
+        if rect.contains(to := (self.pointer or rect.center()) + by):
+            self._steered = to
+            self.point_at(to)
+            self.update()
