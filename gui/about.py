@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QLabel, QLayout, QMainWindow, QMenu
 
 from gui import theme
-from gui.widgets.controls import STRETCH, button, column, label, row
+from gui.widgets.controls import STRETCH, button, column, label, pad, row
 
 KEYS_IN_VIEWS = {
     "Move between controls": "Tab",
@@ -57,6 +57,6 @@ def _show(window: QMainWindow, title: str, content: QLayout) -> None:
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     layout = column(content, row(STRETCH, button("Close", dialog.accept, "primary")), spacing=16)
-    layout.setContentsMargins(20, 20, 20, 16)
+    pad(layout, 20, 20, 20, 16)
     dialog.setLayout(layout)
     dialog.open()

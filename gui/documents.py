@@ -1,5 +1,6 @@
 """Opening and saving, by dialog, drop or paste."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,6 +14,10 @@ from gui.context import Context
 from gui.preferences import Preferences
 
 MODEL_SUFFIX = "nextword"
+
+
+def file_name(title: str) -> str:
+    return re.sub(r"\W+", "-", title).strip("-")
 
 
 class Documents:

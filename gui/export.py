@@ -14,9 +14,10 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from engine.api.requests import WriteFile
 from gui import theme
-from gui.documents import Documents
+from gui.card import Card
+from gui.documents import Documents, file_name
 from gui.views.view import Table
-from gui.widgets.card import Card
+from gui.widgets.controls import drop_down
 
 SHARPNESS = 2
 """Pixels of an exported picture to one of the screen's, so that it prints well."""
@@ -35,7 +36,7 @@ def offer_exports(documents: Documents, card: Card) -> None:
 
     def save(suffix: str, make: Callable[[], bytes]) -> None:
         data = make()  # Now, since training may move on while the dialog is open.
-        name = re.sub(r"\W+", "-", card.view.title.lower()).strip("-")
+        name = file_name(card.view.title.lower())
         documents.save_as(
             f"Save as {suffix.upper()}", name, suffix, lambda path: context.send(WriteFile(path, data))
         )
@@ -56,7 +57,7 @@ def offer_exports(documents: Documents, card: Card) -> None:
         menu.addAction("Copy table", copy_table)
         # The byte-order mark is how Excel knows UTF-8.
         menu.addAction("Save as CSV…", partial(save, "csv", lambda: delimited(table).encode("utf-8-sig")))
-    menu.popup(card.export.mapToGlobal(card.export.rect().bottomLeft()))
+    drop_down(menu, card.export)
 
 
 def picture(card: Card) -> QImage:

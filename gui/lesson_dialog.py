@@ -1,6 +1,5 @@
 """Save as lesson: the author's words, and what the reader gets to see."""
 
-import re
 from collections.abc import Mapping
 from itertools import compress
 
@@ -15,8 +14,8 @@ from engine.api.sharing import SaveLesson
 from engine.api.status import Status
 from gui import theme
 from gui.context import Context
-from gui.documents import Documents
-from gui.widgets.controls import STRETCH, button, column, label, row
+from gui.documents import Documents, file_name
+from gui.widgets.controls import STRETCH, button, column, label, pad, row
 
 SUFFIX = "nwlesson"
 
@@ -81,7 +80,7 @@ class LessonDialog(QDialog):
             self.problem,
             row(STRETCH, button("Save…", self._save, "primary"), button("Cancel", self.reject)),
         )
-        layout.setContentsMargins(16, 16, 16, 16)
+        pad(layout, 16, 16, 16, 16)
         self.setLayout(layout)
         self.resize(theme.px(780), theme.px(560))
 
@@ -107,7 +106,7 @@ class LessonDialog(QDialog):
             self.problem.setText(str(problem))
             return
         self.accept()
-        name = re.sub(r"\W+", "-", lesson.title).strip("-") or "lesson"
+        name = file_name(lesson.title) or "lesson"
         self._documents.save_as(
             "Save the lesson", name, SUFFIX, lambda path: context.send(SaveLesson(path, lesson))
         )

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from random import randrange
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
-from engine.api.requests import OneUpdate, Reset, Undo
+from engine.api.requests import OneUpdate, Undo
 from engine.api.sharing import CommandLine, GetCommandLine
 from gui.about import show_about, show_shortcuts
 from gui.lesson_dialog import LessonDialog
@@ -99,8 +98,8 @@ def _train(menu: QMenu, window: "Window") -> None:
 
     add(menu, "&Train or pause", "Space", lambda: window.transport.toggle())
     add(menu, "One &update", "U", lambda: context.send(OneUpdate()))
-    add(menu, "&Reset", "R", lambda: context.send(Reset()))
-    add(menu, "&New seed", "N", lambda: context.configure(seed=randrange(1, 10_000)))
+    add(menu, "&Reset", "R", lambda: window.transport.start_again())
+    add(menu, "&New seed", "N", lambda: window.transport.new_seed())
     menu.addSeparator()
     add(menu, "&Faster", "]", partial(change_speed, 1))
     add(menu, "&Slower", "[", partial(change_speed, -1))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMainWindow, QToolBar
 from engine.api.recovery import DiscardWork, EarlierWork, FindEarlierWork, RestoreWork
 from engine.api.requests import Command
 from gui.context import Context
-from gui.widgets.controls import Caption, Panel, button, label, row
+from gui.widgets.controls import Caption, Panel, button, label, pad, row
 
 
 class RecoveryOffer(QToolBar):
@@ -23,7 +23,7 @@ class RecoveryOffer(QToolBar):
             button("Discard", lambda: self._answer(DiscardWork(self._session)), help="Delete it for good"),
             button("Not now", self.hide, help="It is offered again at the next launch"),
         )
-        layout.setContentsMargins(12, 4, 6, 4)
+        pad(layout, 12, 4, 6, 4)
         panel = Panel("banner")
         panel.setLayout(layout)
         self.addWidget(panel)

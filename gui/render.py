@@ -10,12 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from PySide6.QtCore import QBuffer, QEventLoop, QTimer, qInstallMessageHandler
+from PySide6.QtCore import QEventLoop, QTimer, qInstallMessageHandler
 
 from engine.api.lesson import lesson_named
 from engine.api.problem import Problem
 from engine.api.requests import Engine, Train, WriteFile
 from gui.app import application, opened
+from gui.export import png
 from gui.preferences import Preferences
 from gui.window import Window
 
@@ -80,7 +81,5 @@ def _perform(window: Window, arguments: Namespace, page: str) -> None:
     window.workspace.banner.hide()
     wait()
 
-    picture = QBuffer()
-    window.grab().save(picture, "PNG")
-    context.send(WriteFile(arguments.out, bytes(picture.data().data())))
+    context.send(WriteFile(arguments.out, png(window.grab().toImage())))
     wait()

@@ -13,7 +13,7 @@ from engine.api.settings import Group
 from engine.api.status import Status
 from gui import theme
 from gui.context import Context
-from gui.widgets.controls import STRETCH, Panel, button, clear, column, label, row, scrolling
+from gui.widgets.controls import STRETCH, Panel, button, clear, column, drop_down, label, pad, row, scrolling
 from gui.widgets.form import SettingRow
 from gui.widgets.icons import icon
 
@@ -34,7 +34,7 @@ class SettingsPanel(Panel):
         self.rows: dict[str, SettingRow] = {}
         self.models = QButtonGroup(self)
         self._form = column(spacing=5)
-        self._form.setContentsMargins(12, 2, 10, 10)
+        pad(self._form, 12, 2, 10, 10)
         page = QWidget()
         page.setLayout(self._form)
         self.setLayout(column(scrolling(page)))
@@ -86,7 +86,7 @@ class SettingsPanel(Panel):
         self._form.addStretch(1)
 
     def _heading(self, text: str) -> None:
-        self._form.addSpacing(9)
+        self._form.addSpacing(theme.px(7))
         self._form.addWidget(label(text.upper(), "muted", 10, bold=True))
 
     def _add_row(self, name: str, status: Status) -> None:
@@ -98,8 +98,8 @@ class SettingsPanel(Panel):
             options = own | SOURCES[experiment.kind.family] | {OPEN: "Open a file…"}
         elif name == "model":
             options = self._kinds(experiment)
-        field = Experiment.model_fields[name]
-        self.rows[name] = SettingRow(self._context, field, partial(self._change, name), options=options)
+        field, width = Experiment.model_fields[name], 0 if name == "source" else 104
+        self.rows[name] = SettingRow(self._context, field, partial(self._change, name), width, options)
         self._form.addWidget(self.rows[name])
 
     def _change(self, name: str, value: Any) -> None:
@@ -118,12 +118,12 @@ class SettingsPanel(Panel):
         for old in self.models.buttons():
             self.models.removeButton(old)
         grid = QGridLayout()
-        grid.setSpacing(4)
+        grid.setSpacing(theme.px(4))
         for index, run in enumerate(status.runs):
             made = button(
                 run.title, partial(send, SelectModel(index)), "small", f"Look at {run.title} and its settings"
             )
-            made.setIcon(icon("circle-medium", theme.run_colours(status)[index]))
+            made.setIcon(icon("circle", theme.run_colours(status)[index], 0.7))
             made.setCheckable(True)
             made.setChecked(index == status.active)
             made.setMinimumWidth(40)
@@ -136,7 +136,7 @@ class SettingsPanel(Panel):
         menu = QMenu(add)
         for name, title in self._kinds(status.run.experiment).items():
             menu.addAction(title, partial(send, AddModel({"model": name})))
-        add.clicked.connect(lambda: menu.popup(add.mapToGlobal(add.rect().bottomLeft())))
+        add.clicked.connect(lambda: drop_down(menu, add))
         remove = button(
             "− Remove", partial(send, RemoveModel(status.active)), "flat", "Remove the selected model"
         )

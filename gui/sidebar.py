@@ -1,6 +1,6 @@
 """The left of the window: the lessons in story order, and the open one's words and things to try."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 
@@ -10,7 +10,7 @@ from gui import theme
 from gui.context import Context
 from gui.facts import all_facts
 from gui.preferences import Preferences
-from gui.widgets.controls import Panel, clear, column, label, row, scrolling
+from gui.widgets.controls import Panel, clear, column, label, pad, row, scrolling
 
 LESSON = Qt.ItemDataRole.UserRole
 WIDTH = 236
@@ -26,6 +26,7 @@ class Sidebar(Panel):
         self._preferences = preferences
         self._known: dict[str, tuple[Lesson, QListWidgetItem]] = {}
         self._lesson: Lesson | None = None
+        self._source = ""
         self.done: set[str] = set()
         """The open lesson's things that have been tried."""
 
@@ -35,13 +36,13 @@ class Sidebar(Panel):
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.list.currentItemChanged.connect(self._choose)
         self._guide = column(spacing=6)
-        self._guide.setContentsMargins(8, 8, 4, 0)
+        pad(self._guide, 8, 8, 4, 0)
         self._guide_page = QWidget()
         self._guide_page.setLayout(self._guide)
         title = label("Nextword", size=18, bold=True)
-        title.setContentsMargins(8, 0, 0, 0)
+        title.setContentsMargins(theme.px(8), 0, 0, 0)
         layout = column(title, self.list, Panel("rule"), scrolling(self._guide_page), spacing=4)
-        layout.setContentsMargins(8, 12, 8, 6)
+        pad(layout, 8, 12, 8, 6)
         self.setLayout(layout)
         for lesson in lessons().values():
             self._list(lesson)
@@ -80,7 +81,8 @@ class Sidebar(Panel):
         if status is None:
             return
         lesson = status.lesson
-        if lesson is not self._lesson:
+        if lesson is not self._lesson or status.run.experiment.source != self._source:
+            self._source = status.run.experiment.source
             self._open(lesson)
         waiting = [each for each in lesson.tries if each.text not in self.done]
         facts = all_facts(self._context, status) if waiting else {}
@@ -94,15 +96,16 @@ class Sidebar(Panel):
         self._preferences.set("lesson", lesson.id)
         self.done = self._done_in(lesson)
         self._write_guide(lesson)
-        self.list.blockSignals(True)
-        self.list.setCurrentItem(self._known[lesson.id][1])
-        self.list.blockSignals(False)
+        with QSignalBlocker(self.list):
+            self.list.setCurrentItem(self._known[lesson.id][1])
 
     def _write_guide(self, lesson: Lesson) -> None:
         self._list(lesson)
         clear(self._guide)
         self._guide.addWidget(label(lesson.text, size=12.5, wrap=True))
-        for each in lesson.tries:
+        usual = lesson.experiments()[0].source
+        fitting = [each for each in lesson.tries if not each.when.get("source") == usual != self._source]
+        for each in fitting:
             done = each.text in self.done
             mark = label("✓" if done else "○", "good" if done else "muted", 12.5, bold=True)
             mark.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -110,6 +113,9 @@ class Sidebar(Panel):
             self._guide.addLayout(
                 row(mark, label(each.text, "muted" if done else "", 12.5, not done, wrap=True), spacing=4)
             )
+        if len(fitting) < len(lesson.tries):
+            more = "There is more to try with the lesson’s own data: choose it under Source."
+            self._guide.addWidget(label(more, "muted", 12, wrap=True))
         self._guide.addStretch(1)
         for words in self._guide_page.findChildren(QLabel):
             if not words.testAttribute(Qt.WidgetAttribute.WA_WState_ExplicitShowHide):
@@ -118,7 +124,7 @@ class Sidebar(Panel):
 
     def _share_height(self) -> None:
         """The guide gets what it needs. The list tightens to fit the rest, and then scrolls."""
-        guide = max(self._guide.heightForWidth(self.width() - 17), theme.px(GUIDE))
+        guide = max(self._guide.heightForWidth(self.width() - theme.px(17)), theme.px(GUIDE))
         room = max(self.height() - theme.px(62) - guide, self.height() // 3)
         pitch = min(max(room // self.list.count(), theme.px(20)), theme.px(28))
         for index in range(self.list.count()):

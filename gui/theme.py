@@ -1,5 +1,6 @@
 """Every colour, font and style. Colours are named by role and read when drawing."""
 
+import re
 from dataclasses import asdict, dataclass
 from string import Template
 
@@ -71,7 +72,7 @@ MONO = ["Menlo", "Consolas", "Liberation Mono", "DejaVu Sans Mono"]
 
 colour = LIGHT
 scale = 1.0
-"""Above 1 when presenting."""
+"""Above 1 in a large window, and when presenting."""
 
 
 def px(size: float) -> int:
@@ -90,6 +91,13 @@ def tint(name: str, opacity: float) -> QColor:
     # An unbounded state can overflow on a long text. What is undefined gets no shade.
     tinted.setAlphaF(min(opacity, 1.0) if opacity > 0 else 0.0)
     return tinted
+
+
+def opaque(shade: QColor | str) -> QColor:
+    """A tint as it looks on a card. Where two translucent ones touch, a seam would show."""
+    top, under = QColor(shade), QColor(colour.card)
+    pairs = (top.red(), under.red()), (top.green(), under.green()), (top.blue(), under.blue())
+    return QColor(*(round(back + (front - back) * top.alphaF()) for front, back in pairs))
 
 
 def signed(value: float) -> str:
@@ -140,7 +148,7 @@ def _make_ramp() -> NDArray[np.uint8]:
 
 _ramp = _make_ramp()
 
-STYLE = Template("""
+STYLE = """
 QMainWindow, QDialog, #workspace { background: $page; }
 #sidebar { background: $card; border-right: 1px solid $border; }
 #transport { background: $card; border-bottom: 1px solid $border; }
@@ -158,6 +166,7 @@ QListWidget { outline: none; }
 QListWidget::item { padding: 0 6px; border-radius: 6px; color: $ink; }
 QListWidget::item:hover { background: $field; }
 QListWidget::item:selected { background: $accent_soft; color: $accent; }
+QListWidget::item:focus { border: 1px solid $ink; padding: 0 5px; }
 QListWidget::item:disabled { background: transparent; color: $muted; }
 QCheckBox::indicator, QListWidget::indicator {
     width: 14px; height: 14px; background: $field; border: 1px solid $faint; border-radius: 4px;
@@ -166,7 +175,9 @@ QCheckBox::indicator:checked, QListWidget::indicator:checked {
     background: $accent; border-color: $accent; image: url("$assets/tick.svg");
 }
 QCheckBox::indicator:focus { border-color: $ink; }
-QPushButton { background: $card; border: 1px solid $border; border-radius: 6px; padding: 5px 12px; }
+QPushButton {
+    background: $card; border: 1px solid $border; border-radius: 6px; padding: 5px 12px; icon-size: 16px;
+}
 QPushButton:hover { background: $field; border-color: $faint; }
 QPushButton:checked { background: $accent_soft; border-color: $accent; color: $accent; }
 QPushButton:disabled { color: $faint; }
@@ -182,7 +193,8 @@ QPushButton[role=flat] { padding: 2px 4px; text-align: left; }
 QPushButton[role=tab] { padding: 4px 11px; }
 QPushButton[role=flat]:hover, QPushButton[role=tab]:hover { color: $ink; background: $grid; }
 QPushButton[role=tab]:checked { background: $card; border-color: $border; color: $accent; }
-QPushButton:focus { border-color: $ink; }
+QPushButton:focus, QPushButton[role=tab]:focus { border-color: $ink; }
+QPushButton[role=primary]:focus { border: 2px solid $ink; }
 QLineEdit, QComboBox, QPlainTextEdit {
     background: $field; border: 1px solid $border; border-radius: 6px; padding: 4px 6px;
 }
@@ -206,7 +218,7 @@ QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
 QMenuBar { background: $card; border-bottom: 1px solid $border; }
 QMenuBar::item:selected { background: $accent_soft; }
 QToolTip { background: $ink; color: $card; border: none; padding: 5px; }
-""")
+"""
 
 
 def apply(app: QApplication, dark: bool, type_scale: float = 1.0) -> None:
@@ -230,4 +242,6 @@ def apply(app: QApplication, dark: bool, type_scale: float = 1.0) -> None:
     app.setStyle("Fusion")
     app.setPalette(palette)
     app.setFont(font())
-    app.setStyleSheet(STYLE.substitute(asdict(colour), assets=FOLDER.as_posix()))
+    # Hairlines stay thin. Other lengths round towards 0, since Qt squares a corner that is too round.
+    style = re.sub(r"\b(?!1px)(\d+)px", lambda size: f"{int(int(size[1]) * scale)}px", STYLE)
+    app.setStyleSheet(Template(style).substitute(asdict(colour), assets=FOLDER.as_posix()))

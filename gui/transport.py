@@ -1,16 +1,18 @@
 """The top of the window: Train, One update, Reset, speed, and the numbers that matter now."""
 
 from collections.abc import Callable, Sequence
+from random import randrange
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, QSignalBlocker
+from PySide6.QtGui import QKeySequence
 
-from engine.api.requests import OneUpdate, Reset, SetSpeed, Train
+from engine.api.requests import Command, Configure, OneUpdate, Reset, SetSpeed, Train
 from engine.api.status import RunStatus
 from gui import theme
 from gui.context import Context
 from gui.views.view import View
 from gui.widgets.canvas import Canvas
-from gui.widgets.controls import Panel, button, label, row, slider
+from gui.widgets.controls import Panel, button, label, pad, row, slider
 from gui.widgets.icons import icon
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number, perplexity, tip
@@ -53,9 +55,7 @@ class Transport(Panel):
         self.one_update = button(
             "One update", lambda: context.send(OneUpdate()), help="Learn from one batch (U)"
         )
-        self.reset = button(
-            "Reset", lambda: context.send(Reset()), help="Start again from the same weights (R)"
-        )
+        self.reset = button("Reset", self.start_again, help="Start again from the same weights (R)")
         self.speed = slider(
             "Speed", len(SPEEDS) - 1, len(SPEEDS) - 1, lambda at: context.send(SetSpeed(SPEEDS[at]))
         )
@@ -63,7 +63,7 @@ class Transport(Panel):
         self.speed.setToolTip(tip("Updates a second, from one to flat out ([ and ])"))
         self._speed_text = label(role="muted", size=12)
         self._speed_text.setFixedWidth(theme.px(56))
-        self._numbers = Canvas("Readouts", self._paint)
+        self._numbers = Canvas("Readouts", self._paint, inert=True)
         for each in (self.train, self.one_update, self.reset):
             each.setFixedHeight(theme.px(32))
         layout = row(
@@ -75,7 +75,7 @@ class Transport(Panel):
             self._speed_text,
         )
         layout.addWidget(self._numbers, 1)
-        layout.setContentsMargins(12, 4, 16, 4)
+        pad(layout, 12, 4, 16, 4)
         self.setLayout(layout)
         self.setFixedHeight(theme.px(54))
         context.changed.connect(self._follow)
@@ -84,6 +84,19 @@ class Transport(Panel):
     def toggle(self) -> None:
         self._context.send(Train(not self._training))
         self._context.refresh()  # Pausing goes on to score the models, which the button need not wait for.
+
+    def start_again(self) -> None:
+        self._discard_training(Reset(), "Back at the start.")
+
+    def new_seed(self) -> None:
+        seed = randrange(1, 10_000)
+        self._discard_training(Configure({"seed": seed}), f"Starting again from seed {seed}.")
+
+    def _discard_training(self, command: Command[None], said: str) -> None:
+        """One stray key can do this, so say what happened and the way back."""
+        context = self._context
+        key = QKeySequence("Ctrl+Z").toString(QKeySequence.SequenceFormat.NativeText)
+        context.send(command, lambda _: context.notify(f"{said} Undo ({key}) brings back what was there."))
 
     def _follow(self) -> None:
         status = self._context.status
@@ -98,9 +111,8 @@ class Transport(Panel):
             control.setEnabled(any("neural" in run.traits for run in status.runs))
         self._speed_text.setText(f"{status.speed:,g} / s" if status.speed else "flat out")
         if not self.speed.isSliderDown():
-            self.speed.blockSignals(True)
-            self.speed.setValue(min(range(len(SPEEDS)), key=lambda at: abs(SPEEDS[at] - status.speed)))
-            self.speed.blockSignals(False)
+            with QSignalBlocker(self.speed):
+                self.speed.setValue(min(range(len(SPEEDS)), key=lambda at: abs(SPEEDS[at] - status.speed)))
         from_views = (view.readouts() for view in self._views() if not status.training)
         shown = next(filter(None, from_views), None) or readouts(status.run)
         if shown != self.shown:

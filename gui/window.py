@@ -4,7 +4,7 @@ from functools import partial
 
 import shiboken6
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from assets import FOLDER
@@ -46,7 +46,10 @@ class Window(QMainWindow):
             self.workspace.rest()
             shiboken6.delete(old)
         system_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        theme.apply(app, system_dark if self.theme == "system" else self.theme == "dark", self._type_scale())
+        self._arranged_scale = self._type_scale()
+        theme.apply(
+            app, system_dark if self.theme == "system" else self.theme == "dark", self._arranged_scale
+        )
         self.workspace: Workspace = Workspace(self.context, partial(offer_exports, self.documents))
         self.sidebar = Sidebar(self.context, self.preferences)
         self.transport = Transport(self.context, lambda: self.workspace.views)
@@ -73,9 +76,16 @@ class Window(QMainWindow):
         self.arrange()
 
     def _type_scale(self) -> float:
-        """When presenting, as large as still leaves the cards the room that they have in a small window."""
-        screen = self.screen().size()
-        return max(min(screen.width() / 900, screen.height() / 700), 1.15) if self.presenting else 1.0
+        """As large as still leaves the cards the room that they have in a small window."""
+        if self.presenting:
+            screen = self.screen().size()
+            return max(min(screen.width() / 900, screen.height() / 700), 1.15)
+        # In fifths, so that dragging an edge seldom changes it.
+        return max(int(5 * min(self.width() / 1360, self.height() / 700)) / 5, 1)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._type_scale() != self._arranged_scale:
+            self.arrange()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or (event.mimeData().hasText() and event.source() is None):

@@ -1,16 +1,14 @@
 """Numbers as people read them, and users' text kept as text where Qt would take it for markup."""
 
 import html
-import math
+
+from engine.api.grid import formatted
 
 
 def number(value: float, digits: int = 3, sign: bool = False) -> str:
-    """`digits` decimals, with a real minus sign. Tiny and huge values go scientific."""
-    if not math.isfinite(value):
-        return "undefined" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    """`digits` decimals, so that columns line up. Tiny and huge values go scientific."""
     extreme = value and not 0.5 * 10**-digits <= abs(value) < 1e7
-    text = format(value + 0.0, ("+" if sign else "") + (".1e" if extreme else f",.{digits}f"))
-    return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
+    return formatted(value, "+" * sign + (".1e" if extreme else f",.{digits}f"))
 
 
 def perplexity(value: float) -> str:
@@ -20,9 +18,16 @@ def perplexity(value: float) -> str:
 def probability(value: float, digits: int = 3) -> str:
     """`digits` significant figures. Nothing that is merely close is rounded to 0 or 1."""
     if 0 < value < 0.001:
-        return f"{value:.{digits - 1}e}".replace("e-0", "e-").replace("-", "−")
+        return formatted(value, f".{digits - 1}e")
     almost = 1 - 10.0**-digits
     return f"{min(value, almost):#.{digits}g}" if 0 < value < 1 - 1e-6 else f"{value:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    """Only nothing at all is written as 0."""
+    if share < 0.001:
+        return "<0.1%" if share else "0"
+    return f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
 
 
 def amount(value: float) -> str:

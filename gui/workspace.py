@@ -11,13 +11,13 @@ from engine.api.lesson import Page
 from engine.api.requests import SelectModel
 from engine.api.settings import has
 from engine.api.status import Status
+from gui.card import Card
 from gui.context import Context
 from gui.views import VIEWS
 from gui.views.diagnosis import DiagnosisStrip
 from gui.views.view import View
 from gui.widgets.banner import Banner
-from gui.widgets.card import Card
-from gui.widgets.controls import STRETCH, Panel, button, clear, column, label, row
+from gui.widgets.controls import STRETCH, Panel, button, clear, column, label, pad, row
 
 Layout = list[tuple[int, list[tuple[str, int]]]]
 """Each row's height, with its views' names and widths."""
@@ -61,7 +61,7 @@ class Workspace(Panel):
         layout.addLayout(self._body, 1)
         self.diagnosis = DiagnosisStrip(context)
         layout.addWidget(self.diagnosis)
-        layout.setContentsMargins(GAP, 6, GAP, GAP)
+        pad(layout, GAP, 6, GAP, GAP)
         self.setLayout(layout)
         self._say("Getting ready…")
         self.banner = Banner(context, self)

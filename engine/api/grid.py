@@ -1,6 +1,7 @@
 """One tensor of a pass as a table of numbers, with its symbol and its axes. Vectors are columns."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,19 +15,22 @@ SPELLED = {"ẽ": r"\tilde{e}", "h̃": r"\tilde{h}", "η": r"\eta", "λ": r"\lam
 SPELLED |= {"m̂": r"\hat{m}", "γ": r"\gamma"}
 
 
+def formatted(value: float, spec: str) -> str:
+    """`format` as people write numbers: a true minus sign, a bare exponent, and ∞."""
+    text = re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", format(value + 0.0, spec))
+    return "undefined" if math.isnan(value) else text.replace("inf", "∞").replace("-", "−")
+
+
 def number(value: float, places: int = 4) -> str:
-    """With a true minus sign, and at least three significant digits."""
-    if not math.isfinite(value):
-        text = "undefined" if math.isnan(value) else "∞" if value > 0 else "-∞"
-    elif value == round(value) and abs(value) < 1e6:
-        text = str(int(value))
-    elif not 1e-5 <= abs(value) < 1e6:
-        text = f"{value:.2e}"
-    elif abs(value - float(f"{value:.2g}")) < 3e-7 * abs(value):
-        text = np.format_float_positional(float(f"{value:.2g}"), trim="-")
-    else:
-        text = f"{value:.{max(places, places - 2 - math.floor(math.log10(abs(value))))}f}"
-    return text.replace("-", "−")
+    """For checking on paper: at least three significant digits, and no padding of what is exactly short."""
+    if not 1e-5 <= abs(value) < 1e6:
+        return formatted(value, ".2e" if value else ".0f")
+    if value == round(value):
+        return formatted(value, ".0f")
+    power, short = math.floor(math.log10(abs(value))), float(f"{value:.2g}")
+    if abs(value - short) < 3e-7 * abs(value):
+        return formatted(short, f".{max(1 - power, 1)}f").rstrip("0").rstrip(".")
+    return formatted(value, f".{max(places, places - 2 - power)}f")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
+from gui.widgets.columns import band
 from gui.widgets.controls import column
 from gui.widgets.painter import Painter
 from gui.wording import number
@@ -23,7 +24,6 @@ COLUMNS = 120
 
 class HistogramsView(View):
     title = "Weights over training"
-    hint = "each column is a histogram, strongest where values crowd; the bars are the latest"
     needs = "neural"
     interval = 0.3
 
@@ -46,6 +46,11 @@ class HistogramsView(View):
             bins = ((values - low) / (high - low) * BINS).astype(int).clip(0, BINS - 1)
             counts = np.stack([np.bincount(moment, minlength=BINS) for moment in bins])
             self.histograms[name] = np.linspace(low, high, BINS + 1), counts / values.shape[1]
+        run = self.status.run
+        how = (
+            "each column is a histogram; the bars are the latest" if run.step else "press Train to move them"
+        )
+        self.hinted.emit(f"{run.title}: {how}")
         self.canvas.update()
 
     def table(self) -> Table:
@@ -73,7 +78,7 @@ class HistogramsView(View):
         edges, shares = self.histograms[name]
         first, last, line, muted = self.samples[0], self.samples[-1], theme.px(16), theme.colour.muted
         size, seen = last.sizes[name], len(last.values[name])
-        head = QRectF(rect.x(), rect.y(), rect.width(), line)
+        head = band(rect, 0, line).adjusted(theme.px(38), 0, 0, 0)
         painter.text(head, str(Symbol(name)), align="left", size=13, bold=True)
         painter.text(
             head, f"{seen:,} of {size:,} values" if seen < size else f"{size:,} values", muted, "right", 11
@@ -96,7 +101,7 @@ class HistogramsView(View):
                 11,
             )
         foot = QRectF(plot.x(), plot.bottom(), plot.width(), line)
-        painter.text(foot, f"{first.step:,}", muted, "left", 11)
+        painter.text(foot, f"{first.step:,}" * (first is not last), muted, "left", 11)
         painter.text(foot, f"update {last.step:,}", muted, "right", 11)
         self.canvas.spot(plot, name, partial(self._describe, name, plot))
 

@@ -2,16 +2,21 @@
 
 import math
 
+import numpy as np
+
 from engine.api.status import RunStatus
 from gui import theme
 from gui.context import Context
 from gui.views.view import Table, View
 from gui.widgets.controls import column
-from gui.widgets.plot import Curve, Plot
+from gui.widgets.legend import Curve
+from gui.widgets.plot import Plot
 from gui.wording import perplexity
 
-HEADROOM = 2.5
-"""The most loss shown above the best model's, so that the first few updates do not flatten the rest."""
+OPENING = 0.15
+"""For this share of the time a curve may lie above the picture, so that its first fall flattens no other."""
+HEADROOM = 0.7, 2.5
+"""The least and most loss shown above the best, if any curve has been that high."""
 
 
 class PerplexityView(View):
@@ -23,7 +28,6 @@ class PerplexityView(View):
         super().__init__(context)
         self.plot = Plot("seconds of training", "perplexity", log_y=True)
         self.plot.title_axis("right", "loss")
-        self.plot.legend = True
         self.setLayout(column(self.plot))
         self._drawn: object = None
 
@@ -38,16 +42,22 @@ class PerplexityView(View):
         curves = []
         for run, colour in zip(status.runs, theme.run_colours(status), strict=True):
             curves += self._curves(run, colour, end, with_train=run is status.run or len(learners) == 1)
-        losses = [score.loss for run in status.runs for check in run.history if (score := check.score)]
-        finite = [loss for loss in losses if math.isfinite(loss)] or [1.0]
-        low = min([*finite, *(run.history[-1].train.loss for run in learners if run.history[-1].train)])
-        latest = [run.score.loss for run in status.runs if run.score and math.isfinite(run.score.loss)]
-        high = max([min(max(finite), min(finite) + HEADROOM), *latest, low + 0.2])
-        margin = (high - low) * 0.09
-        self.plot.display(curves, (0, end), (max(low - margin, 0), high + margin))
+        self.plot.display(curves, (-end / 60, end), self._loss_range(curves, end))
         self.plot.show_note("Press Train." if learners and not any(run.step for run in learners) else "")
         if score := status.run.score:
             self.hinted.emit(self._caption(status.run, score.sampled))
+
+    def _loss_range(self, curves: list[Curve], end: float) -> tuple[float, float]:
+        points = np.concatenate([np.zeros((0, 2)), *(np.column_stack((c.x, c.y)) for c in curves)])
+        seconds, losses = points[np.isfinite(points[:, 1])].T
+        if not len(losses):
+            return 0, 1
+        low, late = losses.min(), losses[seconds >= OPENING * end].max(initial=0)
+        top = min(low + np.clip(late - low, *HEADROOM), losses.max())
+        latest = [run.score.loss for run in self.status.runs if run.score and math.isfinite(run.score.loss)]
+        high = max(top, low + 0.2, *latest)
+        margin = (high - low) * 0.09
+        return max(low - margin, 0), high + margin
 
     def _caption(self, run: RunStatus, sampled: bool) -> str:
         if not run.history[-1].valid:
@@ -67,7 +77,7 @@ class PerplexityView(View):
         if with_train and last and last.valid and last.train and last.step:
             train = [check.train.loss for check in run.history if check.train]
             name = f"{run.title}, training text"
-            label = f"{name} {perplexity(last.train.perplexity)}"
+            label = f"training {perplexity(last.train.perplexity)}"
             curves.append(Curve(name, seconds, train, colour, "dotted", 1.3, label))
         return curves
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
 from engine.api.language import GetPreview
@@ -12,7 +12,7 @@ from gui.context import Context
 from gui.views.view import Table, View
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.canvas import Canvas
-from gui.widgets.controls import column, label, row, slider
+from gui.widgets.controls import Note, column, label, row, slider
 from gui.widgets.painter import Painter
 from gui.widgets.token_text import Token, TokenText
 from gui.wording import tip
@@ -36,11 +36,11 @@ class PreviewView(View):
         )
         self.threshold.sliderReleased.connect(self._apply_threshold)
         self._threshold_text = label(role="muted", size=12)
-        self.figures = Canvas("Figures", self._paint_figures)
+        self.figures = Canvas("Figures", self._paint_figures, inert=True)
         self.figures.setFixedHeight(theme.px(62))
-        self.notes = label(wrap=True)
+        self.notes = Note("", 13)
         self.text = TokenText("The start of the text")
-        self.common = Canvas("Commonest tokens", self._paint_common)
+        self.common = Canvas("Commonest tokens", self._paint_common, inert=True)
         self.common.setFixedWidth(theme.px(220))
         self.setLayout(column(self.figures, self.notes, row(self.text, self.common, spacing=16)))
 
@@ -55,11 +55,9 @@ class PreviewView(View):
             return
         self.preview = preview
         self.hinted.emit(preview.name)
-        self.notes.setText(" ".join(preview.notes))
-        self.notes.setVisible(bool(preview.notes))
-        self.threshold.blockSignals(True)
-        self.threshold.setValue(preview.min_count)
-        self.threshold.blockSignals(False)
+        self.notes.display(" ".join(preview.notes))
+        with QSignalBlocker(self.threshold):
+            self.threshold.setValue(preview.min_count)
         self._shade(preview.min_count)
         self.update()
 
@@ -113,7 +111,9 @@ class PreviewView(View):
 
     def _paint_common(self, painter: Painter, rect: QRectF) -> None:
         head = theme.px(22)
-        painter.text(QRectF(0, 0, rect.width(), head), "Commonest tokens", theme.colour.muted, "left")
+        painter.text(
+            QRectF(0, 0, rect.width(), head), "Commonest in the whole text", theme.colour.muted, "left"
+        )
         common = self.preview.most_common[: int(rect.height() // head) - 1] if self.preview else ()
         bars = [Bar(word.replace(" ", "␣"), count, f"{count:,}") for word, count in common]
         paint_bars(painter, rect.adjusted(0, head, 0, 0), bars)

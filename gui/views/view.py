@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 from engine.api.jobs import Progress
 from engine.api.requests import Reply, Request
 from engine.api.status import Status
+from gui import theme
 from gui.context import Context
 from gui.widgets.canvas import Canvas
 
@@ -55,6 +56,11 @@ class View(QWidget):
     def current(self) -> bool:
         """Whether the latest question was about the lab as it is now."""
         return self._asked is not None and self._asked[1:] == (self.status.generation, self.status.revision)
+
+    def colour_of(self, title: str) -> str:
+        """A model's own. Mixtures have none."""
+        pairs = zip(self.status.runs, theme.run_colours(self.status), strict=True)
+        return next((colour for run, colour in pairs if run.title == title), theme.colour.muted)
 
     def controls(self) -> Sequence[QWidget]:
         """Small widgets for the card's title bar."""

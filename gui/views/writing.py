@@ -12,7 +12,7 @@ from engine.api.settings import checked
 from gui import theme
 from gui.context import Context
 from gui.views.view import View
-from gui.widgets.controls import TextField, button, label, slider
+from gui.widgets.controls import Note, TextField, button, label, slider
 from gui.widgets.token_text import Token
 
 SHOWN_PROMPT = 300
@@ -44,8 +44,7 @@ class WritingView(View):
         self.another = button(
             "Another", lambda: self.set_sampling("seed", self.sampling.seed + 1), "small", "Try the next seed"
         )
-        self.unseen = label(role="problem", size=12, wrap=True)
-        self.unseen.hide()
+        self.unseen = Note()
 
     @property
     def sampling(self) -> Sampling:
@@ -80,5 +79,4 @@ class WritingView(View):
         return super().event(event)
 
     def show_unseen(self, words: Sequence[str]) -> None:
-        self.unseen.setText(f"Rare or never seen in training: {', '.join(words[:8])}")
-        self.unseen.setVisible(bool(words))
+        self.unseen.display(f"Rare or never seen in training: {', '.join(words[:8])}" * bool(words))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from engine.api.jobs import Progress
 from gui import theme
 from gui.context import Context
-from gui.widgets.controls import Panel, button, label, row
+from gui.widgets.controls import Panel, button, label, pad, row
 
 LINGER_MS = 6000
 PATIENCE_MS = 300
@@ -23,11 +23,11 @@ class Banner(Panel):
         self.problem = False
         self.message = label(wrap=True)
         self.bar = QProgressBar(textVisible=False)
-        self.bar.setFixedWidth(90)
+        self.bar.setFixedWidth(theme.px(90))
         self.dismiss = button("Close", self._close, "small")
         layout = row(self.bar, self.dismiss)
         layout.insertWidget(0, self.message, 1)
-        layout.setContentsMargins(12, 3, 4, 3)
+        pad(layout, 12, 3, 4, 3)
         self.setLayout(layout)
         self.hide()
         self._linger = QTimer(self, singleShot=True, interval=LINGER_MS)
@@ -77,7 +77,7 @@ class Banner(Panel):
         self._place()
 
     def _place(self) -> None:
-        extras = theme.px(90) + (0 if self.bar.isHidden() else 100)
+        extras = theme.px(90 if self.bar.isHidden() else 190)
         wanted = self.message.fontMetrics().horizontalAdvance(self.message.text()) + extras
         width = min(wanted, theme.px(560), self._over.width() - 20)
         self.setGeometry(self._over.width() - width - 10, 4, width, self.heightForWidth(width))

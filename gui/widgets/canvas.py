@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from time import perf_counter
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainterPath, QPaintEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gui import theme
+from gui.widgets.controls import ENTER
 from gui.widgets.painter import Painter, text_width
 
 STRIDE = 4
@@ -42,11 +43,12 @@ class Canvas(QWidget):
     pointed = Signal(object)
     """The key of the spot that the pointer or the keyboard is on, or None."""
 
-    def __init__(self, name: str, paint: Callable[[Painter, QRectF], object]) -> None:
+    def __init__(self, name: str, paint: Callable[[Painter, QRectF], object], inert: bool = False) -> None:
+        """An `inert` canvas has no parts to visit, so Tab passes it by."""
         super().__init__()
         self.setAccessibleName(name)
         self.setMouseTracking(True)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus if inert else Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._paint = paint
         self.spots: list[Spot] = []
@@ -56,6 +58,7 @@ class Canvas(QWidget):
         self.seconds = 0.0
         """How long the last paint took."""
         self._dragging: Spot | None = None
+        self._tabbed_to = False
         self._steered: QPointF | None = None
 
     def spot(
@@ -81,6 +84,9 @@ class Canvas(QWidget):
             if self.pointer is not None and self.pointer is self._steered:
                 ring = QRectF(self.pointer - QPointF(3, 3), self.pointer + QPointF(3, 3))
                 painter.box(ring, theme.colour.card, theme.colour.ink, 3, 2)
+            if self._tabbed_to:
+                seen = self.visibleRegion().boundingRect().toRectF()
+                painter.box(seen.adjusted(1, 1, -1, -1), None, theme.colour.accent, 6, 2)
             spot = self.spot_at(self.pointer)
             if spot and self.pointer and not self._dragging:
                 self._paint_tip(
@@ -129,6 +135,16 @@ class Canvas(QWidget):
         self._dragging = None
         self.update()
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._tabbed_to = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        super().focusInEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._tabbed_to = False
+        if not self.underMouse():
+            self.point_at(None)
+        super().focusOutEvent(event)
+
     def leaveEvent(self, event: QEvent) -> None:
         self.point_at(None)
 
@@ -144,7 +160,7 @@ class Canvas(QWidget):
             self.pointer, self.hovered = spot.centre, spot.key
             self.pointed.emit(spot.key)
             self.update()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and place is not None:
+        elif event.key() in ENTER and place is not None:
             if click := spots[place].click:
                 click(self.pointer if self.pointer and self.pointer is self._steered else spots[place].centre)
         else:

@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 from PySide6.QtCore import QPointF, QRectF
 
 from gui import theme
+from gui.widgets.direction import isolated
 from gui.widgets.painter import Align, Colour, Painter, text_width
-from gui.widgets.token_row import right_to_left
 
 
 def columns(rect: QRectF, shares: Sequence[float], gap: float = 10) -> list[QRectF]:
@@ -53,13 +53,6 @@ def tail(text: str, width: float, size: float = 12, bold: bool = False) -> str:
     while len(text) > 2 and text_width(text, size, bold) > width:
         text = "…" + text[2:]
     return isolated(text)
-
-
-def isolated(text: str) -> str:
-    """Right-to-left words with their punctuation, kept in their own order within an English line."""
-    return (
-        f"\N{RIGHT-TO-LEFT ISOLATE}{text}\N{POP DIRECTIONAL ISOLATE}" if right_to_left(text.split()) else text
-    )
 
 
 def paint_note(painter: Painter, rect: QRectF, text: str) -> None:

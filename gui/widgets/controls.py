@@ -4,15 +4,17 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QPaintEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
     QLineEdit,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -27,6 +29,8 @@ from gui.wording import menu_text, tip
 
 STRETCH = None
 """In a `row` or `column`: room that grows."""
+ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+"""What presses a control, since Space is Train."""
 
 
 def label(text: str = "", role: str = "", size: float = 13, bold: bool = False, wrap: bool = False) -> QLabel:
@@ -43,7 +47,7 @@ def button(text: str, on_click: Callable[[], object], role: str = "", help: str 
     made.setProperty("role", role)
     made.setToolTip(tip(help))
     made.setAccessibleName(text if any(map(str.isalpha, text)) else help)
-    made.setAutoDefault(True)  # Space is Train, so Enter presses the focused button.
+    made.setAutoDefault(True)  # So that Enter presses it.
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: on_click())
     return made
@@ -69,7 +73,7 @@ def column(*items: QWidget | QLayout | None, spacing: int = 8) -> QBoxLayout:
 
 def _filled(layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], spacing: int) -> QBoxLayout:
     layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(spacing)
+    layout.setSpacing(theme.px(spacing))
     for item in items:
         if item is None:
             layout.addStretch(1)
@@ -80,6 +84,10 @@ def _filled(layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], spa
     return layout
 
 
+def pad(layout: QLayout, left: int, top: int, right: int, bottom: int) -> None:
+    layout.setContentsMargins(*map(theme.px, (left, top, right, bottom)))
+
+
 def clear(layout: QLayout) -> None:
     while item := layout.takeAt(0):
         if widget := item.widget():
@@ -87,6 +95,10 @@ def clear(layout: QLayout) -> None:
             widget.deleteLater()
         elif inner := item.layout():
             clear(inner)
+
+
+def drop_down(menu: QMenu, under: QWidget) -> None:
+    menu.popup(under.mapToGlobal(under.rect().bottomLeft()))
 
 
 def scrolling(content: QWidget) -> QScrollArea:
@@ -103,6 +115,14 @@ class Panel(QFrame):
     def __init__(self, name: str, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setObjectName(name)
+
+
+class Tick(QCheckBox):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ENTER:
+            self.click()
+        else:
+            super().keyPressEvent(event)
 
 
 class Choice(QComboBox):
@@ -133,6 +153,13 @@ class Choice(QComboBox):
         if value in self._options and not self.view().isVisible():
             self.setCurrentIndex(list(self._options).index(value))
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The arrows open the list. Left to Qt they would change the setting, and restart training."""
+        if event.key() in (*ENTER, Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.showPopup()
+        else:
+            event.ignore()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling past a setting must not change it.
 
@@ -140,11 +167,13 @@ class Choice(QComboBox):
         with Painter(self) as painter:
             rect = self.rect().toRectF().adjusted(0.5, 0.5, -0.5, -0.5)
             border = theme.colour.accent if self.hasFocus() else theme.colour.border
-            painter.box(rect, theme.colour.field, border, radius=6)
-            painter.text(rect.adjusted(8, 0, -16, 0), self.currentText(), align="left", size=13)
-            x, y = rect.right() - 10, rect.center().y() + 2
-            for side in (-3, 3):
-                painter.line(QPointF(x + side, y - 3), QPointF(x, y), theme.colour.muted, 1.4)
+            painter.box(rect, theme.colour.field, border, radius=theme.px(6))
+            words = rect.adjusted(theme.px(8), 0, -theme.px(16), 0)
+            painter.text(words, self.currentText(), align="left", size=13)
+            size = theme.px(3)
+            point = QPointF(rect.right() - theme.px(10), rect.center().y() + size / 2)
+            for side in (-size, size):
+                painter.line(point + QPointF(side, -size), point, theme.colour.muted, 1.4 * theme.scale)
 
 
 class TextField(QLineEdit):
@@ -187,3 +216,17 @@ class Caption(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         with Painter(self) as painter:
             painter.text(self.rect().toRectF(), self.text(), theme.colour.muted, align="left")
+
+
+class Note(QLabel):
+    """Words that take up room only while there are any."""
+
+    def __init__(self, role: str = "problem", size: float = 12) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setFont(theme.font(size))
+        self.setProperty("role", role)
+        self.hide()
+
+    def display(self, text: str) -> None:
+        self.setText(text)
+        self.setVisible(bool(text))

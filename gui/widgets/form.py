@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine.api.problem import Problem
 from engine.api.settings import from_text, to_text
 from gui import theme
 from gui.context import Context
-from gui.widgets.controls import Choice, TextField, label, row
+from gui.widgets.controls import Choice, TextField, Tick, column, label, row
 from gui.wording import tip
 
 SPELLED = {
@@ -21,6 +21,9 @@ SPELLED = {
     "cuda": "CUDA",
     "mps": "MPS",
     "kneser-ney": "Kneser-Ney",
+    "char": "Character",
+    "flat": "When flat",
+    "hidden": "Hidden only",
 }
 
 
@@ -31,30 +34,35 @@ class SettingRow(QWidget):
         self, context: Context, field: FieldInfo, on_change: Callable[[Any], object], width: int = 104,
         options: Mapping[Any, str] | None = None,
     ) -> None:  # fmt: skip
+        """With a `width` of 0 the control has a line to itself."""
         super().__init__()
         self._context, self._field, self._on_change = context, field, on_change
         title = str(field.title)
         if get_origin(field.annotation) is Literal:
             options = {value: SPELLED.get(value, value.capitalize()) for value in get_args(field.annotation)}
-        self.control: Choice | QCheckBox | TextField
+        self.control: Choice | Tick | TextField
         if options:
             self.control = Choice(title, options)
             self.control.chosen.connect(self._change)
         elif field.annotation is bool:
-            self.control = QCheckBox()
+            self.control = Tick()
             self.control.setAccessibleName(title)
             self.control.clicked.connect(self._change)
         else:
             self.control = TextField(title)
             self.control.committed.connect(self._parse)
-        self.control.setFixedSize(theme.px(width), theme.px(26))
+        self.control.setFixedHeight(theme.px(26))
+        if width:
+            self.control.setFixedWidth(theme.px(width))
+        else:
+            self.control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setToolTip(tip(str(field.description)))
-        self.setLayout(row(label(title, size=12.5), self.control, spacing=4))
+        self.setLayout((row if width else column)(label(title, size=12.5), self.control, spacing=4))
         self._value: Any = None
 
     def display(self, value: Any) -> None:
         self._value = value
-        if isinstance(self.control, QCheckBox):
+        if isinstance(self.control, Tick):
             self.control.setChecked(value)
         elif isinstance(self.control, Choice):
             self.control.display(value)

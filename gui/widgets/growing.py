@@ -11,7 +11,8 @@ from gui.widgets.canvas import Canvas, Spot
 from gui.widgets.painter import Painter
 
 T = TypeVar("T")
-LARGEST = 1.7
+LARGEST = 1.3
+"""Times the type around it."""
 
 
 class GrowingCanvas(Canvas):
@@ -23,7 +24,7 @@ class GrowingCanvas(Canvas):
 
     def _paint_grown(self, painter: Painter, rect: QRectF) -> None:
         room = min(rect.width() / self._size[0], rect.height() / self._size[1])
-        zoom = min(max(room, 1), LARGEST) / theme.scale
+        zoom = min(max(room, 1) / theme.scale, LARGEST)
         painter.save()
         painter.scale(zoom, zoom)
         self._picture(painter, QRectF(0, 0, rect.width() / zoom, rect.height() / zoom))

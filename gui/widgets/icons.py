@@ -6,6 +6,6 @@ from PySide6.QtGui import QIcon
 from gui import theme
 
 
-def icon(name: str, colour: str | None = None) -> QIcon:
-    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or theme.colour.muted)
+def icon(name: str, colour: str | None = None, scale: float = 1) -> QIcon:
+    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or theme.colour.muted, scale_factor=scale)
     return made

@@ -104,12 +104,14 @@ class Painter(QPainter):
         self.pixels(rect, theme.diverging(values, limit), smooth)
         self.box(rect, None, theme.colour.border)
 
-    def colour_scale(self, rect: QRectF, limit: float = 1.0, ends: Sequence[str] = ()) -> None:
+    def colour_scale(
+        self, rect: QRectF, limit: float = 1.0, ends: Sequence[str] = (), signed: bool = True
+    ) -> None:
         """The key to a heatmap, with its two ends labelled inside the rectangle."""
         digits = 0 if limit == round(limit) else 1 if limit > 1 else 2
-        low, high = ends or (number(-limit, digits), number(limit, digits, sign=True))
+        low, high = ends or (number(-limit, digits) if signed else "0", number(limit, digits, signed))
         self.text(rect, low, theme.colour.muted, "left", 11)
         self.text(rect, high, theme.colour.muted, "right", 11)
-        inset = (rect.height() - 8) / 2
+        inset = (rect.height() - theme.px(8)) / 2
         bar = rect.adjusted(text_width(low, 11) + 5, inset, -text_width(high, 11) - 5, -inset)
-        self.heatmap(bar, np.linspace(-1, 1, 64)[None], smooth=True)
+        self.heatmap(bar, np.linspace(-1 if signed else 0, 1, 64)[None], smooth=True)

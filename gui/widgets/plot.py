@@ -1,35 +1,20 @@
-"""A pyqtgraph plot in the app's style, with curves that are made once and labelled at their ends."""
+"""A pyqtgraph plot in the app's style, under its legend. Each curve's item is made once."""
 
 import html
 import math
-from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QCursor, QPainter, QTransform
+from PySide6.QtGui import QCursor, QPainter, QPainterPath, QTransform
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from engine.api.grid import formatted
 from gui import theme
 from gui.widgets.controls import column
-from gui.widgets.painter import Colour
+from gui.widgets.legend import Curve, Legend
 from gui.wording import number, tip
-
-STYLES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
-SAMPLES = {"solid": "──", "dashed": "- - -", "dotted": "·····"}
-
-
-class Curve(NamedTuple):
-    name: str
-    x: ArrayLike
-    y: ArrayLike
-    colour: Colour
-    style: str = "solid"
-    width: float = 2
-    label: str = ""
-    """Written at its right-hand end."""
 
 
 class LogAxis(pg.AxisItem):  # type: ignore[misc]
@@ -52,16 +37,21 @@ class LogAxis(pg.AxisItem):  # type: ignore[misc]
         return [(1, ticks[:: math.ceil(len(ticks) / most) or 1])]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        return [f"{math.exp(value):,.5g}".replace("e-0", "e−").replace("e-", "e−") for value in values]
+        return [formatted(math.exp(value), ",.5g") for value in values]
 
 
 class Line(pg.PlotCurveItem):  # type: ignore[misc]
     def paint(self, painter: QPainter, *_: object) -> None:
         """In pixels. Drawn in the data's units, an SVG's lines swell in many programs that open it."""
-        path = painter.worldTransform().map(self.getPath())
+        transform = painter.worldTransform()
+        path = transform.map(self.getPath())
         painter.setWorldTransform(QTransform())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.strokePath(path, self.opts["pen"])
+        painter.strokePath(path, pen := self.opts["pen"])
+        if len(self.xData) == 1:  # An untrained model has only its starting point.
+            dot = QPainterPath()
+            dot.addEllipse(transform.map(QPointF(self.xData[0], self.yData[0])), theme.px(5), theme.px(5))
+            painter.fillPath(dot, pen.color())
 
 
 class Plot(QWidget):
@@ -78,28 +68,30 @@ class Plot(QWidget):
         self.item = self.graphics.getPlotItem()
         self.box = self.item.getViewBox()
         self.item.hideButtons()
+        self.item.layout.setContentsMargins(1, theme.px(8), theme.px(4), 1)  # Room for the end ticks' labels.
         self.box.setMouseEnabled(False, False)
         self.box.disableAutoRange()
         self.title_axis("bottom", x_title)
         self.title_axis("left", y_title)
         self.item.getAxis("left").setGrid(110)
+        self.item.getAxis("left").setWidth(theme.px(52))
+        self.item.getAxis("bottom").setHeight(theme.px(36))
         self.curves: Sequence[Curve] = ()
-        self.legend = False
-        """Whether labels gather at the top right, for falling curves that end close together."""
-        self._items: dict[Hashable, tuple[Line, pg.TextItem]] = {}
+        self.legend = Legend()
+        self._items: dict[str, Line] = {}
         self._note = pg.TextItem(color=theme.colour.muted, anchor=(0.5, 0.5))
         self._note.setFont(theme.font(12))
         self.box.addItem(self._note, ignoreBounds=True)
-        self.box.sigResized.connect(self._place_labels)
         self.graphics.scene().sigMouseMoved.connect(self._point_at)
-        self.setLayout(column(self.graphics))
+        self.setLayout(column(self.legend, self.graphics, spacing=0))
 
     def title_axis(self, side: str, title: str) -> None:
         axis = self.item.getAxis(side)
         axis.enableAutoSIPrefix(False)
         axis.setPen(theme.colour.border)
         axis.setTextPen(theme.colour.muted)
-        axis.setStyle(tickFont=theme.font(11), tickLength=0, maxTickLevel=0, tickTextOffset=5)
+        axis.setStyle(tickFont=theme.font(11), tickLength=0, maxTickLevel=0, tickTextOffset=theme.px(4))
+        axis.setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 0.8)])
         axis.setTickDensity(1.2)
         axis.setZValue(-1000)
         self.item.setLabel(
@@ -110,57 +102,21 @@ class Plot(QWidget):
         self, curves: Sequence[Curve], x_range: tuple[float, float], y_range: tuple[float, float]
     ) -> None:
         self.curves = curves
+        self.legend.display(curves)
         for name in self._items.keys() - {curve.name for curve in curves}:
-            for item in self._items.pop(name):
-                self.box.removeItem(item)
+            self.box.removeItem(self._items.pop(name))
         for curve in curves:
             if curve.name not in self._items:
-                self._items[curve.name] = self._add_curve()
-            line, text = self._items[curve.name]
-            pen = pg.mkPen(
-                curve.colour, width=curve.width * theme.scale, style=STYLES[curve.style], cosmetic=False
-            )
-            line.setData(np.asarray(curve.x, float), np.asarray(curve.y, float), pen=pen, connect="finite")
-            text.setText(
-                f"{SAMPLES[curve.style]} {curve.label}" if self.legend and curve.label else curve.label,
-                curve.colour,
-            )
+                self._items[curve.name] = Line()
+                self.box.addItem(self._items[curve.name], ignoreBounds=True)
+            x, y = np.asarray(curve.x, float), np.asarray(curve.y, float)
+            self._items[curve.name].setData(x, y, pen=curve.pen, connect="finite")
         self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
-        self._place_labels()
+        self._note.setPos(np.mean(x_range), np.average(y_range, weights=(2, 1)))
 
     def show_note(self, text: str) -> None:
         """Words in the middle, for a plot that has little to show yet."""
         self._note.setText(text)
-
-    def _add_curve(self) -> tuple[Line, pg.TextItem]:
-        line, text = Line(), pg.TextItem(anchor=(1, 1), fill=theme.tint(theme.colour.card, 0.75))
-        text.setFont(theme.font(12, bold=True))
-        text.textItem.document().setDocumentMargin(1)
-        text.setZValue(10)
-        for item in (line, text):
-            self.box.addItem(item, ignoreBounds=True)
-        return line, text
-
-    def _place_labels(self) -> None:
-        """Each label sits above the end of its curve, moved just enough to clear the others."""
-        (left, right), (bottom, top) = self.box.viewRange()
-        self._note.setPos((left + right) / 2, bottom + (top - bottom) * 0.35)
-        per_pixel = (right - left) / max(self.box.width(), 1), (top - bottom) / max(self.box.height(), 1)
-        gap = theme.px(16) * per_pixel[1]
-        labelled = [(curve, np.asarray(curve.x), np.asarray(curve.y)) for curve in self.curves if curve.label]
-        ends = sorted(
-            (min(float(y[-1]), top), float(x[-1]), curve.name) for curve, x, y in labelled if len(x)
-        )
-        if self.legend:
-            ends = [(top, right, name) for _, _, name in ends]
-        floor = bottom
-        for place, (y, x, name) in enumerate(ends):
-            text = self._items[name][1]
-            height = min(max(y + 2 * per_pixel[1], floor), top - gap * (len(ends) - place))
-            text.setPos(
-                min(max(x, left + (text.textItem.boundingRect().width() + 4) * per_pixel[0]), right), height
-            )
-            floor = height + gap
 
     def _point_at(self, position: QPointF) -> None:
         """Name the nearest point of any curve."""

@@ -1,6 +1,5 @@
 """One line of tokens as columns, for pictures that stand over or under each token."""
 
-import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,15 +7,11 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtWidgets import QScrollBar
 
 from gui import theme
+from gui.widgets.direction import isolated, right_to_left
 from gui.widgets.painter import Colour, Painter, text_width
 
 SIZE = 12
 WIDEST = 110
-
-
-def right_to_left(labels: Sequence[str]) -> bool:
-    kinds = [unicodedata.bidirectional(letter) for label in labels for letter in label[:1]]
-    return kinds.count("R") + kinds.count("AL") > kinds.count("L")
 
 
 class TokenRow(QScrollBar):
@@ -69,4 +64,5 @@ class TokenRow(QScrollBar):
     ) -> None:
         chip = rect.adjusted(1, 0, -1, 0)
         painter.box(chip, fill or theme.colour.grid, theme.colour.problem if unseen else None, radius=4)
-        painter.text(rect, self.labels[index], theme.colour.problem if unseen else None, size=SIZE)
+        label = isolated(self.labels[index], self.mirrored)
+        painter.text(rect, label, theme.colour.problem if unseen else None, size=SIZE)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QTextCharF
 from PySide6.QtWidgets import QFrame, QTextEdit, QToolTip
 
 from gui import theme
+from gui.widgets.controls import ENTER
 from gui.widgets.painter import Colour
 from gui.wording import tip
 
@@ -42,6 +43,7 @@ class TokenText(QTextEdit):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setMinimumSize(60, theme.px(36))
         self.document().setDocumentMargin(1)
+        self.setViewportMargins(0, 0, theme.px(4), 0)
         self.tokens: list[Token] = []
         self.selected: int | None = None
         self._ends: list[int] = []
@@ -100,8 +102,8 @@ class TokenText(QTextEdit):
         style.setFontWeight(700 if token.bold else 400)
         style.setFontUnderline(token.underline)
         if token.shade:
-            style.setBackground(QColor(token.shade))
-        if token.text == "\n":
+            style.setBackground(theme.opaque(token.shade))
+        elif token.text == "\n":
             style.setForeground(QColor(theme.colour.muted))
         cursor.insertText(word, style)
         return cursor.position() - start
@@ -135,7 +137,7 @@ class TokenText(QTextEdit):
         move = {Qt.Key.Key_Down.value: 1, Qt.Key.Key_Up.value: -1}.get(event.key())
         stops = [index for index, token in enumerate(self.tokens) if token.tip]
         shifted = bool(move and event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-        if self.selected is not None and (shifted or event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)):
+        if self.selected is not None and (shifted or event.key() in ENTER):
             self.dragged.emit(self.selected, self.selected)
         if move and stops and self.isSignalConnected(QMetaMethod.fromSignal(self.clicked)):
             index = stops[(stops.index(self.selected) + move) % len(stops) if self.selected in stops else 0]

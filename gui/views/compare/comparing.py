@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QPushButton
 from engine.api.comparison import mixable
 from engine.api.jobs import Progress
 from engine.api.scores import Split
-from gui import theme
 from gui.views.view import View
 from gui.widgets.controls import button
 
@@ -39,11 +38,6 @@ class ComparingView(View):
         """For a hint. While training runs, figures are worked out seldom, and may be well behind."""
         seconds = max(run.seconds for run in self.status.runs)
         return f"at {seconds:,.0f} s; " if self.status.training else ""
-
-    def colour(self, title: str) -> str:
-        """A model's own. Mixtures have none."""
-        pairs = zip(self.status.runs, theme.run_colours(self.status), strict=True)
-        return next((colour for run, colour in pairs if run.title == title), theme.colour.muted)
 
     def dynamic_button(self) -> QPushButton:
         made = button("Dynamic", lambda: self.context.select(dynamic=not self.dynamic), "small", DYNAMIC)

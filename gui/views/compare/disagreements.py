@@ -14,12 +14,12 @@ from gui.views.view import Table
 from gui.widgets.canvas import Canvas
 from gui.widgets.columns import band, columns, paint_note, tail
 from gui.widgets.controls import Choice, column, scrolling
+from gui.widgets.direction import right_to_left
 from gui.widgets.painter import Align, Painter
-from gui.widgets.token_row import right_to_left
 from gui.wording import probability
 
 ROW = 23
-SCROLL_BAR = 8
+SCROLL_BAR = 12
 
 
 class DisagreementsView(ComparingView):
@@ -32,7 +32,7 @@ class DisagreementsView(ComparingView):
         self.winner = Choice("Which model is right", {})
         self.winner.setFixedSize(theme.px(140), theme.px(24))
         self.winner.chosen.connect(lambda title: context.select(winner=title))
-        self.head = Canvas("Models", self._paint_head)
+        self.head = Canvas("Models", self._paint_head, inert=True)
         self.head.setFixedHeight(theme.px(18))
         self.list = Canvas("Places", self._paint)
         self.setLayout(column(self.head, scrolling(self.list), spacing=2))
@@ -69,7 +69,7 @@ class DisagreementsView(ComparingView):
 
     def _cells(self, strip: QRectF, models: int) -> list[QRectF]:
         """For the context, the word and each model. A scroll bar does not move them."""
-        strip = QRectF(0, strip.y(), self.head.width() - SCROLL_BAR - 4, strip.height())
+        strip = QRectF(0, strip.y(), self.head.width() - theme.px(SCROLL_BAR), strip.height())
         context, word, *cells = columns(strip, [max(86 - 10 * models, 25), 14, *[10] * models], 5)
         if self.mirrored:
             context.moveRight(word.right())
@@ -86,10 +86,10 @@ class DisagreementsView(ComparingView):
             return
         titles = list(self.found.places[0].probabilities)
         context, word, *cells = self._cells(rect, len(titles))
-        painter.text(context, "After", theme.colour.muted, self._sides[0], 11)
-        painter.text(word, "came", theme.colour.muted, self._sides[1], 11)
+        painter.text(context, "Context", theme.colour.muted, self._sides[0], 11)
+        painter.text(word, "and what came", theme.colour.muted, self._sides[1], 11)
         for cell, title in zip(cells, titles, strict=True):
-            painter.text(cell, f"P: {title}", self.colour(title), size=11, bold=True)
+            painter.text(cell, f"P: {title}", self.colour_of(title), size=11, bold=True)
 
     def _paint(self, painter: Painter, rect: QRectF) -> None:
         if not self.found or not self.found.places:
@@ -113,7 +113,7 @@ class DisagreementsView(ComparingView):
         best = max(each.probabilities.values())
         for cell, (title, chance) in zip(cells, each.probabilities.items(), strict=True):
             if chance == best:
-                painter.box(cell.adjusted(0, 2, 0, -2), theme.tint(self.colour(title), 0.2), radius=4)
+                painter.box(cell.adjusted(0, 2, 0, -2), theme.tint(self.colour_of(title), 0.2), radius=4)
             painter.text(
                 cell, probability(chance, 2), None if chance == best else theme.colour.muted, size=11.5
             )

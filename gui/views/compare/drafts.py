@@ -105,11 +105,11 @@ class DraftsView(WritingView, ComparingView):
         titles = [draft.title for draft in result.drafts]
         if titles != [panel.draft.title for panel in self.panels]:
             clear(self._rows)
-            self.panels = [DraftPanel(title, self.colour(title)) for title in titles]
+            self.panels = [DraftPanel(title, self.colour_of(title)) for title in titles]
             for panel in self.panels:
                 self._rows.addWidget(panel, 1)
         for panel, draft in zip(self.panels, result.drafts, strict=True):
-            panel.display(prompt_token(result.prompt), draft, self.colour(draft.title))
+            panel.display(prompt_token(result.prompt), draft, self.colour_of(draft.title))
         copies = f"runs of {result.shortest_copy} tokens or more" if result.shortest_copy else "whole items"
         self.hinted.emit(f"shaded: {copies} copied from the training text" if titles else "")
         self.note.setText("Writing…" if self.writers() else TOO_FEW)

@@ -97,7 +97,7 @@ class MixtureView(ComparingView):
         self, painter: Painter, strip: QRectF, title: str, ticked: bool, weight: float | None
     ) -> None:
         name, meter, figure = columns(strip, (34, 50, 16), 6)
-        colour, size = self.colour(title), theme.px(15)
+        colour, size = self.colour_of(title), theme.px(15)
         box = QRectF(name.x() + 1, name.center().y() - size / 2, size, size)
         painter.box(box, colour if ticked else None, colour, 4, 1.3)
         painter.text(box, "✓" * ticked, theme.colour.card, size=11, bold=True)

@@ -133,7 +133,9 @@ class ScoreboardView(ComparingView):
             winner = bool(rivals) and line is rivals[0]
             if winner:
                 painter.box(
-                    strip.adjusted(-6, 1, 6, -1), theme.tint(self.colour(line.standing.title), 0.12), radius=6
+                    strip.adjusted(-6, 1, 6, -1),
+                    theme.tint(self.colour_of(line.standing.title), 0.12),
+                    radius=6,
                 )
             elif index:
                 painter.line(strip.topLeft(), strip.topRight(), theme.colour.grid)
@@ -148,7 +150,7 @@ class ScoreboardView(ComparingView):
     def _paint_line(
         self, painter: Painter, cells: list[QRectF], line: Line, first: Split, winner: bool
     ) -> None:
-        paint_name(painter, cells[0], line.name, self.colour(line.standing.title), winner)
+        paint_name(painter, cells[0], line.name, self.colour_of(line.standing.title), winner)
         splits: tuple[Split, ...] = (first, "test")
         points = 18 if cells[0].height() > theme.px(56) else 14
         for cell, split in zip(cells[1:], splits, strict=False):
@@ -179,7 +181,7 @@ class ScoreboardView(ComparingView):
         )
         painter.text(cell, words, None if gain >= 0 else theme.colour.muted, "right")
         if gain > 0:
-            paint_meter(painter, meter, gain / reach, self.colour(line.standing.title))
+            paint_meter(painter, meter, gain / reach, self.colour_of(line.standing.title))
 
     def _tip(self, line: Line) -> str:
         standing = line.standing

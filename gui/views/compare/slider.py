@@ -14,7 +14,7 @@ from gui.views.view import Table
 from gui.widgets.canvas import Canvas
 from gui.widgets.columns import band, paint_note
 from gui.widgets.controls import STRETCH, Choice, column, label, row, slider
-from gui.widgets.painter import Painter, text_width
+from gui.widgets.painter import Align, Painter, text_width
 from gui.wording import perplexity
 
 HANDLE = 7
@@ -120,7 +120,7 @@ class SliderView(ComparingView):
         now = "   ".join(f"{SPLITS[split]} {perplexity(each[self.step])}" for split, each in figures.items())
         painter.text(band(rect, 0, theme.px(22)), "Dynamic: " * sweep.dynamic + now, size=14, bold=True)
 
-        area = rect.adjusted(HANDLE, theme.px(44), -HANDLE, -theme.px(24))
+        area = rect.adjusted(theme.px(HANDLE), theme.px(44), -theme.px(HANDLE), -theme.px(24))
         heights = np.log(values)
         heights = (heights - heights.min()) / (np.ptp(heights) or 1)
         xs = np.linspace(area.left(), area.right(), len(values)).tolist()
@@ -129,12 +129,12 @@ class SliderView(ComparingView):
         below = QRectF(area.left(), alone, area.width(), rect.bottom() - alone)
         painter.box(below, theme.colour.field)
         painter.line(below.topLeft(), below.topRight(), theme.colour.faint, dashed=True)
-        if below.height() > theme.px(44):
-            painter.text(
-                band(below, 2, theme.px(16)), "below this line, it beats both", theme.colour.muted, size=11
-            )
+        # A thin band has the curve at one end, so its caption goes to the other.
+        side: Align = "centre" if below.height() > theme.px(44) else "left" if heights[0] else "right"
+        caption = band(below, 2, theme.px(16)).adjusted(4, 0, -4, 0)
+        painter.text(caption, "below this line, it beats both", theme.colour.muted, side, 11)
 
-        colours = self.colour(sweep.first), self.colour(sweep.second)
+        colours = self.colour_of(sweep.first), self.colour_of(sweep.second)
         blend = QLinearGradient(area.topLeft(), area.topRight())
         blend.setStops([(0, QColor(colours[0])), (1, QColor(colours[1]))])
         painter.setPen(QPen(blend, 2.5 * theme.scale, c=Qt.PenCapStyle.RoundCap))

@@ -70,7 +70,7 @@ class SurprisalView(ComparingView):
 
     def _series(self, model: Surprises) -> Series:
         assert self.reading
-        colour, cells = self.colour(model.title), []
+        colour, cells = self.colour_of(model.title), []
         for word, bits in zip(self.reading.labels, model.bits, strict=True):
             if math.isnan(bits):
                 cells.append(Cell("0/0", None, "Undefined: this context never occurs in training.", True))
@@ -90,7 +90,7 @@ class SurprisalView(ComparingView):
         full = max((guess.probability for model in models for guess in model.guesses[self.picked]), default=1)
         head = theme.px(20)
         for model, area in zip(models, columns(rect, [1] * len(models), 14), strict=True):
-            colour, guesses = self.colour(model.title), model.guesses[self.picked]
+            colour, guesses = self.colour_of(model.title), model.guesses[self.picked]
             paint_name(painter, band(area, 0, head), model.title, colour, bold=True)
             body = area.adjusted(0, head, 0, 0)
             room = max(int(body.height() // theme.px(24)), 5)

@@ -10,7 +10,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
-from gui.widgets.controls import TextField, column, label
+from gui.widgets.controls import Note, TextField, column
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number
 
@@ -27,10 +27,9 @@ class NeighboursView(View):
         self.answer: Neighbourhood | None = None
         self.search = TextField("Word", "Search for a word")
         self.search.textEdited.connect(lambda text: context.select(word=text))
-        self.note = label(role="problem", size=12, wrap=True)
+        self.note = Note()
         self.canvas = Canvas("Nearest words", self._paint)
         self.setLayout(column(self.search, self.note, self.canvas, spacing=6))
-        self.note.hide()
         self.failed.connect(self._clear)
 
     def follow(self) -> None:
@@ -42,8 +41,7 @@ class NeighboursView(View):
 
     def draw(self, answer: Neighbourhood) -> None:
         self.answer = answer
-        self.note.setText(answer.note)
-        self.note.setVisible(bool(answer.note))
+        self.note.display(answer.note)
         self.canvas.update()
         closest = answer.neighbours[0].label if answer.neighbours else ""
         self.context.report(found_word=answer.word, nearest_word=closest)

@@ -3,11 +3,11 @@
 from functools import partial
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.api.embeddings import BorrowVectors, DropVectors, FreezeVectors, GetLenders, Lender
 from gui.context import Context
-from gui.widgets.controls import Caption, button, row
+from gui.widgets.controls import Caption, Tick, button, drop_down, row
 from gui.wording import menu_text, tip
 
 
@@ -24,7 +24,7 @@ class VectorOrigin(QWidget):
             "small",
             "Start afresh from the word vectors of a file, or of a model that you have trained",
         )
-        self.frozen = QCheckBox("Frozen")
+        self.frozen = Tick("Frozen")
         self.frozen.setToolTip(
             tip("Training leaves frozen vectors as they are. Changing this starts afresh.")
         )
@@ -57,4 +57,4 @@ class VectorOrigin(QWidget):
             self.menu.addAction(menu_text(f"The {lender.title}"), partial(send, BorrowVectors(lender)))
         if not lenders:
             self.menu.addAction("Another language model, once you have trained one").setEnabled(False)
-        self.menu.popup(self.choose.mapToGlobal(self.choose.rect().bottomLeft()))
+        drop_down(self.menu, self.choose)

@@ -125,6 +125,7 @@ class WordMapView(View):
     def _choose(self, index: int, _: QPointF) -> None:
         assert self.answer
         self.context.select(word=self.answer.labels[index])
+        self.context.report(clicked_map=True)
 
     def _index_at(self, at: QPointF) -> int | None:
         distances = [(point - at).manhattanLength() for point in self.points]

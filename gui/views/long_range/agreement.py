@@ -6,8 +6,9 @@ from engine.api.long_range import Agreement, GetAgreement
 from gui import theme
 from gui.context import Context
 from gui.views.view import Table, View
-from gui.widgets.controls import column, label
-from gui.widgets.plot import Curve, Plot
+from gui.widgets.controls import Note, column
+from gui.widgets.legend import Curve
+from gui.widgets.plot import Plot
 
 FAR = 4
 """From this distance on, the lesson counts a subject as far from its verb."""
@@ -23,29 +24,27 @@ class AgreementView(View):
         super().__init__(context)
         self.answer: Agreement | None = None
         self.plot = Plot("words between subject and verb", "% right")
-        self.note = label(role="muted", size=12, wrap=True)
+        self.note = Note("muted")
         self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setLayout(column(self.plot, self.note, spacing=2))
-        self.note.hide()
 
     def request(self) -> GetAgreement:
         return GetAgreement()
 
     def draw(self, answer: Agreement) -> None:
         self.answer = answer
-        self.note.setText(answer.note)
-        self.note.setVisible(bool(answer.note))
+        self.note.display(answer.note)
         self.plot.setVisible(bool(answer.distances))
         if not answer.distances:
             return
         runs, colours, end = self.status.runs, theme.run_colours(self.status), answer.distances[-1]
         scores = {index: shares for index, shares in answer.accuracy.items() if index < len(runs)}
-        curves = [Curve("chance", [0, end], [50, 50], theme.colour.faint, "dashed", 1)]
+        curves = [Curve("chance", [0, end], [50, 50], theme.colour.muted, "dashed", 1)]
         for index, shares in scores.items():
             title, percents = runs[index].title, [100 * share for share in shares]
-            curves.append(Curve(title, answer.distances, percents, colours[index], label=title))
+            curves.append(Curve(title, answer.distances, percents, colours[index]))
         low = min((min(shares) for shares in scores.values()), default=0.5)
-        self.plot.display(curves, (-0.2, end + 0.2), (min(100 * low - 3, 42), 109))
+        self.plot.display(curves, (-0.2, end + 0.2), (min(100 * low - 3, 42), 103))
         self.hinted.emit(f"{sum(answer.cases):,} test sentences")
         far = [
             [share for share, distance in zip(shares, answer.distances, strict=True) if distance >= FAR]

@@ -7,17 +7,10 @@ from engine.api.long_range import CompareEdit, Reaction, Reactions
 from gui import theme
 from gui.context import Context
 from gui.views.view import Table, View
-from gui.widgets.controls import TextField, column, label
+from gui.widgets.controls import Note, TextField, column, label
 from gui.widgets.growing import GrowingCanvas
 from gui.widgets.painter import Painter, text_width
-from gui.wording import number
-
-
-def percent(share: float) -> str:
-    """Only nothing at all is written as 0."""
-    return (
-        "0" if not share else "<0.1%" if share < 0.001 else f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
-    )
+from gui.wording import number, percent
 
 
 class EditView(View):
@@ -39,10 +32,9 @@ class EditView(View):
             field.editingFinished.connect(lambda field=field: field.setModified(False))
             fields.addWidget(label(field.accessibleName(), "muted", 12), line, 0)
             fields.addWidget(field, line, 1)
-        self.note = label(role="problem", size=12, wrap=True)
+        self.note = Note()
         self.canvas = GrowingCanvas("Each model's guesses", self._paint, (780, 180))
         self.setLayout(column(fields, self.note, self.canvas, spacing=6))
-        self.note.hide()
 
     def request(self) -> CompareEdit:
         return CompareEdit(
@@ -53,8 +45,7 @@ class EditView(View):
         self.answer, asked = answer, self.request()
         self.original.display(asked.original or answer.original.text)
         self.edited.display(asked.edited or answer.edited.text)
-        self.note.setText(answer.edited.note or answer.original.note)
-        self.note.setVisible(bool(self.note.text()))
+        self.note.display(answer.edited.note or answer.original.note)
         self.canvas.update()
         limited = [each.moved for each in answer.models if each.sight is not None]
         recurrent = [each.moved for each in answer.models if each.sight is None]

@@ -5,18 +5,17 @@ from PySide6.QtCore import QPointF, QRectF
 from engine.api.long_range import GetInfluences, Influence, Influences
 from gui import theme
 from gui.context import Context
-from gui.views.long_range.edit import percent
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import column
 from gui.widgets.painter import Painter, text_width
 from gui.widgets.token_row import TokenRow
-from gui.wording import number
+from gui.wording import number, percent
 
 
 class InfluenceView(View):
     title = "Which words matter?"
-    hint = "moved by replacing each"
+    hint = "guesses moved by replacing each"
     needs = "text"
     interval = 1.0
     share = 0.05
@@ -91,13 +90,14 @@ class InfluenceView(View):
                 continue
             height, width = (
                 max((band.height() - text) * share / full, 1),
-                min(cell.width() * 0.7, theme.px(34)),
+                min(cell.width() * 0.7, theme.px(22)),
             )
             bar = QRectF(cell.center().x() - width / 2, cell.bottom() - height, width, height)
             painter.box(bar, colour, radius=2)
-            if text_width(percent(share), 10) <= cell.width():
+            words = percent(share).replace("<0.1%", "≈0")
+            if text_width(words, 10) + 2 <= cell.width():
                 above = QRectF(cell.x(), bar.y() - text, cell.width(), text)
-                painter.text(above, percent(share), theme.colour.muted, size=10)
+                painter.text(above, words, theme.colour.muted, size=10)
         if blind.isValid():
             blind = blind.intersected(band).adjusted(1, text, -1, -1)
             painter.box(blind, theme.colour.field, radius=4)

@@ -13,8 +13,9 @@ from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.columns import band, columns, paint_note
 from gui.widgets.controls import column
+from gui.widgets.legend import Curve
 from gui.widgets.painter import Painter
-from gui.widgets.plot import Curve, Plot
+from gui.widgets.plot import Plot
 from gui.wording import amount, byte_size, power_of_ten
 
 
@@ -94,7 +95,7 @@ class PossibleView(CensusView):
         return TakeCensus()
 
     def draw(self, census: Census) -> None:
-        self.hinted.emit(f"|V| = {census.vocabulary:,}")
+        self.hinted.emit(f"|V|ⁿ, where |V| = {census.vocabulary:,}")
         if census is self.census:
             return
         self.census = census
@@ -108,7 +109,7 @@ class PossibleView(CensusView):
                 orders,
                 possible,
                 theme.colour.ink,
-                label=f"possible, |V|ⁿ: {amount(math.exp(possible[-1]))}",
+                label=f"possible: {amount(math.exp(possible[-1]))}",
             ),
             Curve(
                 "tokens",
@@ -131,7 +132,7 @@ class PossibleView(CensusView):
         decades = math.ceil(possible[-1] / math.log(10))
         powers = range(0, decades + 2, math.ceil(decades / 6))
         self.plot.item.getAxis("left").setTicks([[(n * math.log(10), power_of_ten(n)) for n in powers]])
-        self.plot.display(curves, (0.8, orders[-1] + 0.2), (0, possible[-1] * 1.12))
+        self.plot.display(curves, (0.8, orders[-1] + 0.2), (0, possible[-1] * 1.04))
 
     def table(self) -> Table | None:
         census = self.census
@@ -182,7 +183,7 @@ class StorageView(CensusView):
         ]
         top = max(size for _, sizes, _ in measured.values() for size in sizes.values()) / 1e6
         whole_ticks(self.plot, lengths)
-        self.plot.display(curves, (-0.2, lengths[-1] + 0.2), (0, top * 1.15))
+        self.plot.display(curves, (-0.2, lengths[-1] + 0.2), (-top / 30, top * 1.05))
 
     def table(self) -> Table | None:
         if not self.storage:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QPlainTextEdit, QScrollArea, QWidget
 
 from engine.api.catalogue import OWN
@@ -12,7 +12,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import paint_note
+from gui.widgets.columns import band, paint_note
 from gui.widgets.controls import STRETCH, Choice, button, column, row
 from gui.widgets.painter import Painter, text_width
 from gui.wording import probability
@@ -69,6 +69,8 @@ class TableView(View):
         area = QScrollArea(widgetResizable=True)
         area.setWidget(self.canvas)
         area.setCornerWidget(QWidget())
+        for bar in (area.horizontalScrollBar(), area.verticalScrollBar()):
+            bar.valueChanged.connect(lambda _: self.canvas.update())
         self.setLayout(column(area))
         self._left = 0.0
         self._widths: list[float] = []
@@ -130,18 +132,23 @@ class TableView(View):
         for width in self._widths:
             cells.append(QRectF(left, 0, width * stretch, pitch))
             left += width * stretch
-        painter.text(QRectF(0, 0, self._left - 8, pitch), "after ↓  next →", theme.colour.muted, "right", 11)
-        painter.text(cells[0], "total", theme.colour.muted, size=size)
-        for cell, word in zip(cells[1:], table.words, strict=True):
-            painter.text(cell, word, size=size, bold=True)
         seen = self.canvas.visibleRegion().boundingRect().toRectF()
+        seen = rect if seen.isEmpty() else seen
+        # The headings stay in sight while the counts scroll under them.
         for line, context in enumerate(table.contexts):
             top = (line + 1) * pitch
-            if seen.isEmpty() or seen.top() - pitch < top < seen.bottom():
-                painter.text(
-                    QRectF(0, top, self._left - 8, pitch), context, align="right", size=12.5, bold=True
-                )
-                self._paint_row(painter, [cell.translated(QPointF(0, top)) for cell in cells], line, size)
+            if seen.top() < top < seen.bottom():
+                self._paint_row(painter, [cell.translated(0, top) for cell in cells], line, size)
+                name = QRectF(seen.x(), top, self._left, pitch)
+                painter.box(name, theme.colour.card)
+                painter.text(name.adjusted(0, 0, -8, 0), context, align="right", size=12.5, bold=True)
+        painter.box(band(seen, 0, pitch), theme.colour.card)
+        painter.text(cells[0].translated(0, seen.y()), "total", theme.colour.muted, size=size)
+        for cell, word in zip(cells[1:], table.words, strict=True):
+            painter.text(cell.translated(0, seen.y()), word, size=size, bold=True)
+        corner = QRectF(seen.x(), seen.y(), self._left, pitch)
+        painter.box(corner, theme.colour.card)
+        painter.text(corner.adjusted(0, 0, -8, 0), "after ↓  next →", theme.colour.muted, "right", 11)
 
     def _paint_row(self, painter: Painter, cells: list[QRectF], line: int, size: float) -> None:
         assert self.counts
@@ -156,7 +163,7 @@ class TableView(View):
             text = f"{count:,}"
             if self.divide.isChecked() and count:
                 text = f"{share:.2f}" if share >= 0.005 else "<.01"
-            painter.text(cell, text, None if count else theme.colour.faint, size=size)
+            painter.text(cell, text, None if count else theme.colour.muted, size=size)
             given = f" | {context}" * bool(context)
             self.canvas.spot(
                 cell, (context, word), f"P({word}{given}) = {count:,} ÷ {total:,} = {probability(share)}"

@@ -13,6 +13,7 @@ from gui.views.view import Table, View
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.columns import band, columns, paint_header, paint_meter, paint_name, paint_note
 from gui.widgets.controls import TextField, column
+from gui.widgets.direction import isolated, right_to_left
 from gui.widgets.growing import GrowingCanvas
 from gui.widgets.painter import Align, Painter, text_width
 from gui.wording import number, probability
@@ -33,9 +34,7 @@ class SparseView(View):
 
     @property
     def colour(self) -> str:
-        pairs = zip(self.status.runs, theme.run_colours(self.status), strict=True)
-        network = self.result.network if self.result else ""
-        return next((colour for run, colour in pairs if run.title == network), theme.colour.faint)
+        return self.colour_of(self.result.network if self.result else "")
 
     def request(self) -> TrySparsity:
         selection = self.context.selection
@@ -56,8 +55,9 @@ class SparsityView(SparseView):
     def draw(self, result: Sparsity) -> None:
         self.result = result
         self.phrase.setPlaceholderText(f"{result.phrase}   (or type your own)")
+        phrase = isolated(" ".join(result.context))
         times = f"occurs {result.count:,} time{'s' * (result.count != 1)}" if result.count else "never occurs"
-        self.hinted.emit(f"“{' '.join(result.context)}” {times} in training" if result.context else "")
+        self.hinted.emit(f"“{phrase}” {times} in training" if result.context else "")
         self.canvas.update()
         attested = {guess.id for swap in result.swaps for guess in swap.followers}
         sensible = sum(guess.probability for guess in result.learned if guess.id in attested) > 0.5
@@ -175,7 +175,8 @@ class SwapsView(SparseView):
         lead = "Swap one word:"
         painter.text(rect, lead, theme.colour.muted, "left")
         left = text_width(lead) + 10
-        for place, word in enumerate(result.context):
+        words, mirrored = list(enumerate(result.context)), right_to_left(result.context)
+        for place, word in reversed(words) if mirrored else words:
             chip = QRectF(
                 left, rect.y() + 1, min(text_width(word, 12.5, True), theme.px(90)) + 16, rect.height() - 1
             )
@@ -186,6 +187,6 @@ class SwapsView(SparseView):
                 theme.colour.accent if picked else None,
                 5,
             )
-            painter.text(chip, word, size=12.5, bold=picked)
+            painter.text(chip, isolated(word, mirrored), size=12.5, bold=picked)
             self.canvas.spot(chip, place, click=partial(self._swap, place))
             left = chip.right() + 4

@@ -17,7 +17,7 @@ from gui.views.recurrent.marks import Key, SignalChoice, shade
 from gui.views.recurrent.order import arrange, steadiest
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
-from gui.widgets.controls import TextField, button, column, label, row
+from gui.widgets.controls import Note, TextField, button, column, row
 from gui.widgets.painter import Painter
 from gui.widgets.token_row import TokenRow
 from gui.wording import number
@@ -47,12 +47,11 @@ class HiddenStateView(View):
         self.another = button("Another", self._pick, "small", "Take another sentence from the held-out text")
         self.signal = SignalChoice(context)
         self.key = Key()
-        self.note = label(role="problem", size=12, wrap=True)
+        self.note = Note()
         self.canvas = Canvas("Hidden state", self._paint)
         self.tokens = TokenRow(self.canvas.update)
         entry = row(self.sentence, self.signal, self.another, spacing=6)
         self.setLayout(column(entry, self.note, column(self.canvas, self.tokens, spacing=0), spacing=6))
-        self.note.hide()
 
     @property
     def unit(self) -> int:
@@ -76,8 +75,7 @@ class HiddenStateView(View):
         self.tokens.display(answer.passage.labels)
         self.key.display(answer.scale)
         self.signal.show_signals(answer.signals, answer.signal)
-        self.note.setText(answer.passage.note)
-        self.note.setVisible(bool(answer.passage.note))
+        self.note.display(answer.passage.note)
         if not self.sentence.isModified():
             self._show_sentence()
         self.canvas.update()

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
@@ -11,9 +10,8 @@ from gui import theme
 from gui.context import Context
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import Choice
+from gui.widgets.direction import right_to_left
 from gui.widgets.painter import Colour, Painter, text_width
-from gui.widgets.token_row import right_to_left
-from gui.wording import number
 
 STRONGEST = 0.55
 """The opacity of a shade behind text, which must stay legible."""
@@ -27,7 +25,7 @@ class Key(Canvas):
     """The colour scale, for a card's title bar."""
 
     def __init__(self) -> None:
-        super().__init__("Colour scale", self._paint_key)
+        super().__init__("Colour scale", self._paint_key, inert=True)
         self.setFixedSize(theme.px(110), theme.px(18))
         self.scale = Scale(1, True)
 
@@ -37,13 +35,7 @@ class Key(Canvas):
             self.update()
 
     def _paint_key(self, painter: Painter, rect: QRectF) -> None:
-        if self.scale.signed:
-            return painter.colour_scale(rect, self.scale.limit)
-        high, inset = number(self.scale.limit, 0), (rect.height() - 8) / 2
-        painter.text(rect, "0", theme.colour.muted, "left", 11)
-        painter.text(rect, high, theme.colour.muted, "right", 11)
-        bar = rect.adjusted(theme.px(12), inset, -text_width(high, 11) - 5, -inset)
-        return painter.heatmap(bar, np.linspace(0, 1, 64)[None], smooth=True)
+        painter.colour_scale(rect, self.scale.limit, signed=self.scale.signed)
 
 
 class SignalChoice(Choice):

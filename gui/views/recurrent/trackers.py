@@ -11,7 +11,7 @@ from gui.views.recurrent.marks import chosen_unit
 from gui.views.view import Table, View
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.canvas import Canvas
-from gui.widgets.controls import STRETCH, button, column, label, row
+from gui.widgets.controls import STRETCH, Note, button, column, row
 from gui.widgets.painter import Painter
 from gui.wording import number
 
@@ -36,7 +36,7 @@ class TrackersView(View):
         self.quotations.setCheckable(True)
         self.unmark = button("Unmark", lambda: self._mark(()), "small")
         self.canvas = Canvas("Units that track the marked words", self._paint)
-        self.note = label(role="muted", size=11, wrap=True)
+        self.note = Note("muted", 11)
         buttons = row(self.quotations, self.unmark, STRETCH, spacing=6)
         self.setLayout(column(buttons, self.canvas, self.note, spacing=6))
 
@@ -58,8 +58,7 @@ class TrackersView(View):
             self.context.selection |= {"trackers": (), "searched": None}
             self.failed.emit("")
             self.hinted.emit("")
-        self.note.setText(self._caution())
-        self.note.setVisible(bool(self.note.text()))
+        self.note.display(self._caution())
         self.canvas.update()
 
     def draw(self, answer: Trackers) -> None:

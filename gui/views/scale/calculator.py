@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, QSignalBlocker
 from PySide6.QtWidgets import QGridLayout, QSlider
 
 from engine.api.catalogue import MODELS
@@ -44,7 +44,7 @@ class CalculatorView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.fields = {
-            name: SettingRow(context, Shape.model_fields[name], partial(self._set, name), 92)
+            name: SettingRow(context, Shape.model_fields[name], partial(self._set, name))
             for name in (*SIZES, "biases", "tied")
         }
         self.sliders: dict[str, QSlider] = {}
@@ -55,11 +55,11 @@ class CalculatorView(View):
             self.sliders[name] = slider(
                 f"{name}, on a log scale", decades * NOTCHES, 0, partial(self._slide, name)
             )
-            self.fields[name].setFixedWidth(theme.px(196))
+            self.fields[name].setFixedWidth(theme.px(208))
             grid.addWidget(self.fields[name], line, 0)
             grid.addWidget(self.sliders[name], line, 1)
         for line, name in enumerate(("biases", "tied")):
-            self.fields[name].setFixedWidth(theme.px(196))
+            self.fields[name].setFixedWidth(theme.px(208))
             grid.addWidget(self.fields[name], line, 2)
         self.mine = button("Use my model’s sizes", self._use_mine, "small", "Those of the selected network")
         self.textbook = button("Back to the textbook’s", lambda: self._show(Shape()), "small")
@@ -86,9 +86,8 @@ class CalculatorView(View):
             field.display(getattr(shape, name))
         for name, each in self.sliders.items():
             if self._value_at(name, each.value()) != getattr(shape, name):
-                each.blockSignals(True)
-                each.setValue(round(math.log10(getattr(shape, name)) * NOTCHES))
-                each.blockSignals(False)
+                with QSignalBlocker(each):
+                    each.setValue(round(math.log10(getattr(shape, name)) * NOTCHES))
         self.hinted.emit(f"at {BYTES} bytes a parameter")
         self.canvas.update()
 

@@ -47,10 +47,10 @@ class LadderView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.own: tuple[Sized, ...] = ()
-        self.head = Canvas("Axes", self._paint_head)
+        self.head = Canvas("Axes", self._paint_head, inert=True)
         self.head.setFixedHeight(theme.px(36))
         self.rows = Canvas("Models by size", self._paint_rows)
-        self.detail = Canvas("The picked model", self._paint_detail)
+        self.detail = Canvas("The picked model", self._paint_detail, inert=True)
         self.detail.setFixedHeight(theme.px(98))
         self.setLayout(column(self.head, scrolling(self.rows), self.detail, spacing=3))
 
@@ -85,7 +85,7 @@ class LadderView(View):
 
     def _cells(self, strip: QRectF) -> list[QRectF]:
         """The same with or without a scroll bar."""
-        return columns(QRectF(6, strip.y(), self.head.width() - 20, strip.height()), SHARES, 18)
+        return columns(QRectF(6, strip.y(), self.head.width() - theme.px(20), strip.height()), SHARES, 18)
 
     def _pick(self, model: Sized, _: QPointF) -> None:
         self.context.select(sized=(model.name, model.source))

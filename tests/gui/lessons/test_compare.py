@@ -27,7 +27,7 @@ def test_the_lesson(launch):
     assert winner != "5-gram" and board.verdict.text().startswith((f"{winner} wins", f"{winner} and"))
     assert rows[winner][4:6] == ("all", pytest.approx(1 - rows[winner][3] / rows["5-gram"][3]))
     assert rows["Mixture"][3] < rows[winner][3]
-    assert user.count(board, board.colour(winner)) > 150
+    assert user.count(board, board.colour_of(winner)) > 150
 
     user.press("Mix")
     two, mixture = user.view("mix-two"), user.view("mix-any")

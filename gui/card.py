@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize
 
 from gui import theme
 from gui.views.view import View
-from gui.widgets.controls import Caption, Panel, button, column, label, row
+from gui.widgets.controls import Caption, Note, Panel, button, column, label, pad, row
 from gui.widgets.icons import icon
 
 
@@ -18,7 +18,7 @@ class Card(Panel):
         self.view = view
         self.setAccessibleName(view.title)
         self.hint = Caption(view.hint)
-        self.message = label(role="problem", wrap=True)
+        self.message = Note(size=13)
         self.expand = button(
             "", lambda: on_expand(self), "flat", "Fill the window with this card, or go back"
         )
@@ -27,20 +27,15 @@ class Card(Panel):
         self.export.setIcon(icon("tray-arrow-down"))
         for each in (self.export, self.expand):
             each.setIconSize(QSize(theme.px(14), theme.px(14)))
-            each.setFixedWidth(theme.px(14) + 10)
+            each.setFixedWidth(theme.px(24))
         buttons = row(self.export, self.expand, spacing=0)
         self.header = row(label(view.title, size=14, bold=True), self.hint, *view.controls(), buttons)
         layout = column(self.header, self.message, spacing=6)
         layout.addWidget(view, 1)
-        layout.setContentsMargins(12, 8, 12, 10)
+        pad(layout, 12, 8, 12, 10)
         self.setLayout(layout)
-        self.message.hide()
         view.hinted.connect(self.hint.setText)
-        view.failed.connect(self._show_problem)
+        view.failed.connect(self.message.display)
 
     def show_expanded(self, expanded: bool) -> None:
         self.expand.setIcon(icon("arrow-collapse" if expanded else "arrow-expand"))
-
-    def _show_problem(self, text: str) -> None:
-        self.message.setText(text)
-        self.message.setVisible(bool(text))
