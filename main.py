@@ -4,11 +4,12 @@ import argparse
 import importlib
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from engine.api.catalogue import MODELS
 from engine.api.experiment import PLACEMENT, Experiment
@@ -32,6 +33,10 @@ COMMANDS = {
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # So that “--input -1,0” is no option.
+
     def error(self, message: str) -> NoReturn:
         raise Problem(f"{message}. See “{self.prog} --help”.")
 

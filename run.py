@@ -19,7 +19,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "nextword-stamp"
 OLDEST_PYTHON = (3, 11)
-WITHOUT_QT = {"lessons", "trace", "stats", "train", "eval", "generate", "export", "-h", "--help", "--version"}
+WITHOUT_QT = {"lessons", "trace", "stats", "train", "eval", "generate", "export", "-h", "--help"}
 QT_LIBRARIES = {
     "libEGL.so.1": "libegl1",
     "libGL.so.1": "libgl1",

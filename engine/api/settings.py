@@ -71,7 +71,7 @@ def from_text(field: FieldInfo, text: str) -> Any:
     if field.annotation is int:
         # A whole number has no decimals, so marks between groups of three are thousands.
         digits = re.sub(r"(?<=\d)[,.\s](?=\d{3}(\D|$))", "", text.strip())
-        return int(digits) if digits.isdecimal() else parse_number(text)
+        return int(digits) if digits.removeprefix("-").isdecimal() else parse_number(text)
     if get_origin(field.annotation) in (tuple, dict):
         if not text.lstrip().startswith(("[", "{")):
             return tuple(part for part in re.split(r"\s*[,;]\s*", text.strip()) if part)

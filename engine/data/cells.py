@@ -46,6 +46,12 @@ def mostly_numbers(cells: Sequence[str]) -> bool:
     return sum(map(is_number, given)) > 0.6 * len(given)
 
 
+def counts_rows(cells: Sequence[str]) -> bool:
+    """Whether a column runs 0, 1, 2… or 1, 2, 3…"""
+    start = cells[:200]
+    return len(start) > 4 and any(all(c == str(i) for i, c in enumerate(start, first)) for first in (0, 1))
+
+
 def spread(cells: Sequence[str]) -> Sequence[str]:
     """A sample from top to bottom of a column."""
     return cells[:: max(1, len(cells) // 200)]

@@ -91,9 +91,7 @@ def read_corpus(source: Source, experiment: Experiment) -> Job[Corpus]:
     yield Progress("Splitting")
     _check_lengths(source, parts)
 
-    notes = [note for text in texts for note in text.notes][:5]
-    if any(text.unwrapped for text in texts):
-        notes.append("Project Gutenberg's header and licence were left out.")
+    notes = list(dict.fromkeys(note for text in texts for note in text.notes))[:5]
     if source.skipped:
         names = ", ".join(source.skipped[:5]) + (" and others" if len(source.skipped) > 5 else "")
         notes.append(f"Left out, as no text could be read from them: {names}.")
@@ -150,14 +148,14 @@ def read_corpus(source: Source, experiment: Experiment) -> Job[Corpus]:
 
 def encode_documents(
     documents: Sequence[Document], vocabulary: Vocabulary, encoding: str = "auto"
-) -> Job[Ints]:
-    """Another text, read exactly as the vocabulary's own was."""
+) -> Job[tuple[Ints, list[str]]]:
+    """Another text, read exactly as the vocabulary's own was, and notes on what was left out."""
     texts = yield from read_texts(documents, encoding)
     tokeniser = Tokeniser(vocabulary.tokens, vocabulary.lowercase)
     numbers = yield from tokenise(texts, tokeniser, vocabulary.lines)
     if not len(numbers):
         raise _no_text(documents)
-    return (yield from renumbered(numbers, vocabulary.ids(tokeniser.numbers)))
+    return (yield from renumbered(numbers, vocabulary.ids(tokeniser.numbers))), texts.notes
 
 
 def _judge(blocks: list[str], experiment: Experiment) -> Job[Layout]:

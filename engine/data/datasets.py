@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.api.catalogue import OWN, SOURCES, Family
+from engine.api.catalogue import MODELS, OWN, SOURCES, Family
 from engine.api.experiment import Experiment
 from engine.api.jobs import Job
 from engine.api.problem import Problem
@@ -42,6 +42,9 @@ def load(experiment: Experiment, own: Source | None) -> Job[Data]:
     """The data that an experiment names. `own` is what the user opened, if anything."""
     family = experiment.kind.family
     if experiment.source != OWN and experiment.source not in SOURCES[family]:
+        fit = [name for name, kind in MODELS.items() if experiment.source in SOURCES[kind.family]]
+        if fit:
+            raise Problem(f"“{experiment.source}” is data for another model. Choose from {', '.join(fit)}.")
         raise Problem(f"There is no source “{experiment.source}”. Choose from {', '.join(SOURCES[family])}.")
     source = own if experiment.source == OWN else None
     if family == "points":

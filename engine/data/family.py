@@ -13,7 +13,7 @@ from engine.data.points import MOST_NUMBERED_CLASSES
 from engine.data.sentences import label_column, text_columns, variety
 from engine.data.sheet import LABEL_NAMES, TEXT_NAMES, read_sheet
 from engine.data.source import Source
-from engine.data.table import ROW_NUMBER_NAMES, Table
+from engine.data.table import Table
 
 USUAL_CLASSES = {
     "positive",
@@ -47,9 +47,12 @@ def table_family(source: Source) -> Literal["points", "sentences"] | None:
         return None
     texts = text_columns(table)[:1]
     label = label_column(table, texts)
-    measured = [name for name in table.numeric if name.lower() not in ROW_NUMBER_NAMES]
+    measured = [name for name in table.numeric if name not in table.row_numbers]
     if texts and label:
         sample = spread(table.columns[texts[0]])
+        # Among many measurements, a few words are a name or a date.
+        if len(measured) > 2 and not table.named(TEXT_NAMES) and sum(map(len, sample)) < 30 * len(sample):
+            return "points"
         varied = 2 * variety(table, texts[0]) > len(sample) or variety(table, texts[0]) > 20
         wordy = sum(cell.count(" ") for cell in sample) >= len(sample) and (varied or measured == [label])
         if wordy or not measured or (varied and measured == [label]):

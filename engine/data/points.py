@@ -1,6 +1,7 @@
 """Points with a class or a target value: made, painted or read from a table."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from engine.data.patterns import PATTERNS, SURFACES, pattern_points, surface_poi
 from engine.data.rows import Rows, deal, split_notes
 from engine.data.sheet import LABEL_NAMES
 from engine.data.source import Source
-from engine.data.table import ROW_NUMBER_NAMES, Table, read_table
+from engine.data.table import Table, read_table
 from engine.data.vocabulary import is_ints
 
 MOST_NUMBERED_CLASSES = 20
@@ -98,9 +99,7 @@ def read_points(source: Source, experiment: Experiment) -> Job[Points]:
     table = yield from read_table(source, experiment.encoding)
     label = table.find(experiment.label) if experiment.label else _label_column(table)
     inputs = _input_columns(table, label, experiment.columns)
-    x = np.empty((len(table.columns[label]), len(inputs)))
-    for place, name in enumerate(inputs):
-        x[:, place] = yield from table.numbers(name)
+    x = yield from _inputs(table, inputs)
     y, classes = yield from _targets(table, label)
     whole = ~np.isnan(x).any(axis=1) & (y >= 0 if classes else ~np.isnan(y))
     splits = table.split(whole, y.astype(np.int64) if classes else np.zeros(len(y), np.int64), experiment)
@@ -113,11 +112,11 @@ def read_points(source: Source, experiment: Experiment) -> Job[Points]:
         offset, scale = np.zeros(2), np.ones(2)
     target = np.array([0.0, 1.0] if classes else [y[splits[0]].mean(), y[splits[0]].std() or 1])
     if not classes:
-        y = ((y - target[0]) / target[1]).clip(-1e30, 1e30).astype(np.float32)
+        y = _single((y - target[0]) / target[1])
         table.notes.append(f"Losses count its errors in standard deviations, of {target[1]:.4g} each.")
     points = Points(
         name=source.name,
-        x=((x - offset) / scale).clip(-1e30, 1e30).astype(np.float32),
+        x=_single((x - offset) / scale),
         y=y,
         train=splits[0],
         valid=splits[1],
@@ -134,20 +133,54 @@ def read_points(source: Source, experiment: Experiment) -> Job[Points]:
     return _with_painted(points, experiment)
 
 
+def points_like(data: Points, source: Source, experiment: Experiment) -> Job[Points]:
+    """Another table in the units and classes of `data`, with every row in the test split."""
+    table = yield from read_table(source, experiment.encoding)
+    *inputs, label = table.matching((*data.inputs, data.label), data.columns)
+    x = ((yield from _inputs(table, inputs)) - data.offset) / data.scale
+    y: Ints | Floats
+    if data.classes:
+        y = table.known_labels(label, data.classes)
+    else:
+        y = _single(((yield from table.numbers(label)) - data.target[0]) / data.target[1])
+    whole = ~np.isnan(x).any(axis=1) & (y >= 0 if data.classes else ~np.isnan(y))
+    table.note_gaps(whole)
+    return data.tested_on(int(whole.sum()), x=_single(x[whole]), y=y[whole], notes=tuple(table.notes))
+
+
+def _single(values: Floats) -> Floats:
+    return values.clip(-1e30, 1e30).astype(np.float32)
+
+
+def _inputs(table: Table, names: Sequence[str]) -> Job[Floats]:
+    x = np.empty((len(table.columns[names[0]]), len(names)))
+    for place, name in enumerate(names):
+        x[:, place] = yield from table.numbers(name)
+    return x
+
+
 def _label_column(table: Table) -> str:
-    """One that is named so, or else a first column of repeated words, or else the last."""
-    words = [name for name in table.columns if name not in table.numeric]
-    repeated = [name for name in words if 1 < len(set(table.columns[name])) <= len(table.columns[name]) / 4]
-    *_, last = table.columns
-    return (table.named(LABEL_NAMES) or (repeated if repeated == [*table.columns][:1] else [last]))[0]
+    """One that is named so, or else a first column of repeated words, or else the last but for remarks."""
+    names = [name for name in table.columns if name not in table.row_numbers] or list(table.columns)
+    words = [name for name in names if name not in table.numeric]
+    repeated = [name for name in words if _holds_classes(table.columns[name])]
+    while repeated and names[-1] in words and names[-1] not in repeated:
+        names.pop()
+    while len(names) > 2 and 2 * table.columns[names[-1]].count("") > len(table.columns[names[-1]]):
+        names.pop()
+    named = table.named(LABEL_NAMES) or (table.named(["y"]) if table.named(["x1"]) else [])
+    return (named or (repeated if repeated == names[:1] else names[-1:]))[0]
+
+
+def _holds_classes(column: Sequence[str]) -> bool:
+    return 1 < len(set(column) - {""}) <= (len(column) - column.count("")) / 4
 
 
 def _input_columns(table: Table, label: str, chosen: tuple[str, ...]) -> tuple[str, ...]:
     if chosen:
         inputs = [name for name in dict.fromkeys(map(table.find, chosen)) if name != label]
     else:
-        # Row numbers would give the label away in a sorted table.
-        inputs = [name for name in table.numeric if name != label and name.lower() not in ROW_NUMBER_NAMES]
+        inputs = [name for name in table.numeric if name != label and name not in table.row_numbers]
         if unused := [name for name in table.columns if name != label and name not in inputs]:
             table.notes.append(f"Columns of text or row numbers are left out: {', '.join(unused)}.")
     if not inputs:

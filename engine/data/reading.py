@@ -17,14 +17,14 @@ from engine.data.gutenberg import Unwrapper
 from engine.data.text import segments
 from engine.data.tokens import Tokeniser, clean
 
+UNWRAPPED = "Project Gutenberg's header and licence were left out."
+
 
 @dataclass
 class Texts:
     documents: list[deque[str]] = field(default_factory=list)
     """The blocks of each, which are let go as they are tokenised."""
     encodings: list[str] = field(default_factory=list)
-    unwrapped: bool = False
-    """Whether any had Project Gutenberg's boilerplate."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -44,12 +44,13 @@ def read_texts(documents: Sequence[Document], encoding: str) -> Job[Texts]:
             )
         unwrapper, done = Unwrapper(), 0
         for block in blocks(document, name, "ignore" if line else "strict"):
-            unwrapper.add(clean(block))
+            unwrapper.add(clean(block).replace("\u2028", "\n").replace("\u2029", "\n\n"))
             done += len(block)
             yield Progress(f"Reading {document.name}", done / len(document.data))
         texts.documents.append(deque([*unwrapper.blocks, "\n"]))
         texts.encodings.append(name)
-        texts.unwrapped |= unwrapper.found
+        if unwrapper.found and UNWRAPPED not in texts.notes:
+            texts.notes.insert(0, UNWRAPPED)
     return texts
 
 

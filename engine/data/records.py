@@ -15,6 +15,7 @@ SEPARATORS = ("\t", ";", "|", TIGHT_COMMA, ",", " ")
 """In order of trust: commas also stand in sentences and in numbers, so the others come first."""
 SAMPLE = 300
 LINES_IN_A_CELL = 200
+_MARKDOWN_RULE = re.compile(r"[|: ]*---[-|: ]*")
 
 
 class Record(NamedTuple):
@@ -35,7 +36,8 @@ def records(lines: Sequence[str], separator: str) -> Iterator[Record]:
         if '"' in line and separator != " ":
             cells, used = _quoted(lines, at, separator) or (cells, 1)
         stripped = tuple(map(str.strip, cells))
-        if any(stripped) and not (len(cells) == 1 and line.startswith(("#", "```"))):
+        comment = len(cells) == 1 and line.startswith(("#", "```"))
+        if any(stripped) and not comment and not _MARKDOWN_RULE.fullmatch(line):
             yield Record(at + 1, stripped)
         at += used
 
@@ -63,6 +65,19 @@ def _quoted(lines: Sequence[str], at: int, separator: str) -> tuple[list[str], i
 
 def _has_short_cell(row: list[str]) -> bool:
     return len(row) == 1 or any(cell and " " not in cell for cell in row)
+
+
+def mended(rows: list[Record]) -> list[Record]:
+    """Rows cut at tight commas, with those cut too that have a space between their sentence and label."""
+    known = {cell for row in rows[:SAMPLE] if len(row.cells) == 2 for cell in row.cells}
+
+    def mend(row: Record) -> Record:
+        for before, _, after in row.cells[0].rpartition(", "), row.cells[0].partition(", "):
+            if before and after and known & {before.strip(), after.strip()}:
+                return Record(row.line, (before.strip(), after.strip()))
+        return row
+
+    return [mend(row) if len(row.cells) == 1 else row for row in rows]
 
 
 def _is_text_and_label(rows: list[tuple[str, ...]]) -> bool:

@@ -1,6 +1,6 @@
 """What points and labelled sentences share: rows with a label, dealt into three splits."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -42,6 +42,10 @@ class Rows:
         if label_name(typed) not in self.classes:
             raise Problem(f"There is no class “{typed[:60]}”. Choose from {', '.join(self.classes[:20])}.")
         return self.classes.index(label_name(typed))
+
+    def tested_on(self, count: int, **changes: Any) -> Self:
+        """With other rows in place of these, all in the test split."""
+        return replace(self, train=self.train[:0], valid=self.train[:0], test=np.arange(count), **changes)
 
     def state(self) -> Tree:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

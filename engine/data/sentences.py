@@ -1,6 +1,6 @@
 """Sentences with a label each, read from a table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 
@@ -11,7 +11,7 @@ from engine.api.arrays import Ints
 from engine.api.experiment import Experiment
 from engine.api.jobs import Job, Progress, finish
 from engine.api.problem import Problem
-from engine.data.cells import is_missing, label_name, spread
+from engine.data.cells import label_name, spread
 from engine.data.chunks import renumbered, tally
 from engine.data.corpus import Layout, choose_vocabulary
 from engine.data.encoded import LONGEST, Encoded, bounds, encode, tidy
@@ -106,36 +106,20 @@ def read_sentences(source: Source, experiment: Experiment) -> Job[Sentences]:
     )
 
 
-def read_like(data: Sentences, source: Source, experiment: Experiment) -> Job[Sentences]:
+def sentences_like(data: Sentences, source: Source, experiment: Experiment) -> Job[Sentences]:
     """Another table in the vocabulary, lexicon and classes of `data`, with every row in the test split."""
     table, texts, _, label = yield from _read_columns(source, experiment)
-    index = {name: place for place, name in enumerate(data.classes)}
-    rows, labels = [], []
-    for row, (text, cell) in enumerate(zip(texts, table.columns[label], strict=True)):
-        if text and (name := label_name(cell)) in index:
-            rows.append(row)
-            labels.append(index[name])
-        elif text and not is_missing(cell):
-            raise Problem(
-                f"{table.where(row)} has the label “{cell[:40]}”, which this model does not know. "
-                f"Its classes are {', '.join(data.classes[:20])}."
-            )
-    if not rows:
-        raise Problem(f"{source.name} has no row with both a sentence and a label.")
-    if len(rows) < len(texts):
-        table.notes.append(f"Rows that lack a value are left out: {len(texts) - len(rows):,}.")
-    texts = [texts[row] for row in rows]
+    labels = table.known_labels(label, data.classes)
+    whole = (labels >= 0) & np.array([bool(text) for text in texts])
+    table.note_gaps(whole)
+    texts = list(compress(texts, whole))
     encoded = yield from encode(texts, data.vocabulary.lowercase, data.lexicon)
-    return replace(
-        data,
-        name=source.name,
+    return data.tested_on(
+        len(texts),
         texts=tuple(texts),
-        labels=np.array(labels),
+        labels=labels[whole],
         ids=data.vocabulary.ids(encoded.spellings)[encoded.numbers],
         features=encoded.features,
-        train=data.train[:0],
-        valid=data.train[:0],
-        test=np.arange(len(rows)),
         notes=tuple(table.notes),
     )
 
@@ -151,8 +135,6 @@ def _read_columns(source: Source, experiment: Experiment) -> Job[tuple[Table, li
             f"{table.name} needs a column of sentences and another of labels. Choose other columns, or, for "
             "a table of numbers, the MLP or the perceptron."
         )
-    if len(table.columns) > 2:
-        table.notes.append(f"The sentences are from “{'”, “'.join(chosen)}” and the labels from “{label}”.")
     texts = []
     for row, cells in enumerate(zip(*(table.columns[name] for name in chosen), strict=True)):
         texts.append(tidy(" ".join(cells)))

@@ -11,7 +11,8 @@ from engine.api import limits
 from engine.api.jobs import Job, Progress
 from engine.api.problem import Problem
 from engine.data import cells
-from engine.data.records import SAMPLE, Record, find_separator, records
+from engine.data.records import SAMPLE, TIGHT_COMMA, Record, find_separator, mended, records
+from engine.data.tokens import clean
 
 LABEL_NAMES = ("label", "labels", "class", "target", "sentiment", "category")
 TEXT_NAMES = ("text", "sentence", "review", "comment", "message")
@@ -36,7 +37,7 @@ def read_sheet(name: str, pieces: Iterable[str]) -> Job[Sheet]:
     lines = [""]
     for piece in pieces:
         # Not splitlines, which also breaks at U+0085 and its kin.
-        lines[-1:] = (lines[-1] + piece).split("\n")
+        lines[-1:] = (lines[-1] + clean(piece)).split("\n")
         yield Progress(READING)
     declared = re.fullmatch(r'"?sep=([\t;|,:])"?\W*', lines[0], re.IGNORECASE)
     if declared:
@@ -52,6 +53,8 @@ def read_sheet(name: str, pieces: Iterable[str]) -> Job[Sheet]:
             f"{name} is not a table: most of its lines lack a label, or differ in their number of cells. "
             "Give each example a line, with tabs, commas or semicolons between its values and its label."
         )
+    if separator == TIGHT_COMMA:
+        rows = mended(rows)
     header, start = _find_header(rows[:SAMPLE])
     above = start - bool(header)
     notes = [f"Title lines above the table in {name} are left out: {above}."] if above else []
@@ -68,6 +71,11 @@ def _find_header(rows: list[Record]) -> tuple[tuple[str, ...], int]:
     wide = [row for row in rows if row.filled > 1] or rows
     # From the bottom up, since a tie should go against the titles.
     width, filled = mode(len(row.cells) for row in wide[::-1]), mode(row.filled for row in wide[::-1])
+    # Where columns have no names, pandas numbers them.
+    places = [cell for cell in rows[0].cells if cell]
+    unlike_data = not rows[0].cells[0] or any("." in cell for row in wide for cell in row.cells)
+    if len(places) > 2 and places == list(map(str, range(len(places)))) and unlike_data:
+        return rows[0].cells, 1
     columns = list(zip(*(row.cells for row in wide if len(row.cells) == width), strict=True))
     numeric = [i for i, column in enumerate(columns) if cells.mostly_numbers(column[len(column) // 2 :])]
     counts = [Counter(map(cells.label_name, column)) for column in columns] if not numeric else []
@@ -92,8 +100,12 @@ def _find_header(rows: list[Record]) -> tuple[tuple[str, ...], int]:
     in_units = start > 1 and all(cell[:1] in "([" for cell in rows[start - 1].cells)
     for at in reversed(range(start - in_units)):
         names = rows[at].cells
+        if names[0] == "#" and len(names) > width:  # As numpy writes them.
+            names = names[1:]
+        elif len(names) == width - 1 and cells.counts_rows(columns[0]):  # As R does.
+            names = ("", *names)
         # The first name may be blank, above row numbers.
-        complete = rows[at].filled + (not names[0]) >= max(2, filled - 1)
+        complete = sum(map(bool, names)) + (not names[0]) >= max(2, filled - 1)
         sentence = any(" " in name and name[-1] in ".!" for name in names) and filled == 2
         if (
             complete

@@ -72,6 +72,21 @@ class Table:
     def numeric(self) -> list[str]:
         return [name for name, column in self.columns.items() if cells.mostly_numbers(column)]
 
+    @cached_property
+    def row_numbers(self) -> list[str]:
+        """Columns that only name the rows. In a sorted table they would give the label away."""
+        count = len(self._sheets[0].rows)
+        counting = [name for name in self.numeric if cells.counts_rows(self.columns[name][:count])]
+        # With nothing else to learn from, 1, 2, 3… is an input.
+        return self.named(ROW_NUMBER_NAMES) + counting * (len(self.columns) > 2)
+
+    def matching(self, wanted: Sequence[str], columns: Sequence[str]) -> list[str]:
+        """What this table calls some of another's `columns`: by name or, lacking names, by place."""
+        named = self._sheets[0].header and "column 1" not in columns
+        if named or len(columns) != len(self.columns):
+            return [self.find(name) for name in wanted]
+        return [list(self.columns)[columns.index(name)] for name in wanted]
+
     def numbers(self, name: str) -> Job[Floats]:
         """NaN where a value is missing."""
         column, mark = self.columns[name], self._decimal_mark(name)
@@ -131,19 +146,36 @@ class Table:
             self.notes.append(f"{where} alone has the label “{classes[lone][:40]}”. Check its spelling.")
         return labels, tuple(classes)
 
+    def known_labels(self, name: str, classes: Sequence[str]) -> Ints:
+        """Each row's place among a model's classes, −1 where it has none."""
+        column, places = self.columns[name], {label: place for place, label in enumerate(classes)}
+        index = {cell: places.get(cells.label_name(cell), -1) for cell in dict.fromkeys(column)}
+        for cell, place in index.items():
+            if place < 0 and not cells.is_missing(cell):
+                raise Problem(
+                    f"{self.where(column.index(cell))} has the label “{cell[:40]}”, which this model does "
+                    f"not know. Its classes are {', '.join(classes[:20])}."
+                )
+        return np.array([index[cell] for cell in column], np.int64)
+
     def _too_many_classes(self, name: str) -> Problem:
         return Problem(
             f"The column “{name}” of {self.name} has too many different values to be labels (the limit is "
             f"{limits.CLASSES:,} classes, of two rows each on average). Choose another label column."
         )
 
-    def split(self, whole: Bools, strata: Ints, experiment: Experiment) -> Splits:
-        """Deal the `whole` rows, numbered among themselves, and note those that are left out."""
+    def note_gaps(self, whole: Bools) -> None:
+        if not whole.any():
+            raise Problem(f"{self.name} has no complete row. Fill the gaps, or choose other columns.")
         if not whole.all():
             first = self.where(int(whole.argmin()))
             self.notes.append(
                 f"Rows that lack a value are left out: {(~whole).sum():,}. {first} is the first."
             )
+
+    def split(self, whole: Bools, strata: Ints, experiment: Experiment) -> Splits:
+        """Deal the `whole` rows, numbered among themselves."""
+        self.note_gaps(whole)
         given = self._split[whole]
         if (given == 0).sum() < 2:
             raise Problem(f"{self.name} has fewer than two complete rows. Add examples, or fill the gaps.")

@@ -2,13 +2,18 @@
 
 from argparse import Namespace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
+
+import numpy as np
 
 from engine.api.arrays import Floats, Ints
 from engine.api.problem import Problem
 from engine.api.scores import Score
-from engine.data.corpus import encode_documents
-from engine.data.sentences import Sentences, read_like
+from engine.data.corpus import Corpus, encode_documents
+from engine.data.datasets import FAMILIES
+from engine.data.points import Points, points_like
+from engine.data.sentences import Sentences, sentences_like
 from engine.data.source import read_source
 from engine.data.vocabulary import RARE
 from engine.headless.saved import open_run
@@ -20,8 +25,8 @@ from engine.mixture import fit_weights, mix
 def run(arguments: Namespace) -> None:
     paths = [arguments.model, *arguments.mix]
     runs = [open_run(path) for path in paths]
-    if isinstance(runs[0].data, Sentences):
-        _classify(runs[0], runs[0].data, arguments)
+    if not isinstance(runs[0].data, Corpus):
+        _score_table(runs[0], runs[0].data, arguments)
         return
     corpus = runs[0].corpus
     for path, other in zip(paths, runs, strict=True):
@@ -32,11 +37,22 @@ def run(arguments: Namespace) -> None:
             )
         if arguments.mix and other.experiment.smoothing == "none":
             raise Problem(f"{path.name} is unsmoothed, so after an unseen context it has nothing to mix.")
+        if not (arguments.valid or np.array_equal(other.corpus.valid, corpus.valid)):
+            raise Problem(
+                f"{path.name} and {paths[0].name} have different validation texts, so one may have trained "
+                "on the other's. Give a text that neither has seen with --valid."
+            )
+    if arguments.valid and not arguments.mix:
+        note("--valid only fits the weights of --mix, so it is left out.")
     if arguments.dynamic and not any(run.chosen.applies("rate") for run in runs):
         raise Problem("--dynamic needs a neural model: an n-gram does not learn while it reads.")
 
     def encode(path: Path) -> Ints:
-        return wait_for(encode_documents(read_source([path]).train, corpus.vocabulary, arguments.encoding))
+        ids, notes = wait_for(
+            encode_documents(read_source([path]).train, corpus.vocabulary, arguments.encoding)
+        )
+        note(*notes)
+        return ids
 
     def scored(ids: Ints) -> list[Floats]:
         return [wait_for(run.log_probs(ids, arguments.dynamic)) for run in runs]
@@ -58,19 +74,22 @@ def run(arguments: Namespace) -> None:
     report({"perplexity": score.perplexity, "tokens": score.count} | extra, arguments.json)
 
 
-def _classify(saved: Run, data: Sentences, arguments: Namespace) -> None:
+def _score_table(saved: Run, data: Points | Sentences, arguments: Namespace) -> None:
     # Imported here, so that scoring with an n-gram never loads torch.
     from engine.lab.neural import NeuralRun
-    from engine.tasks.sentences import SentencesTask
 
     if arguments.dynamic or arguments.mix:
-        raise Problem("--dynamic and --mix are for language models, and this one classifies sentences.")
-    reading = saved.chosen.changed(encoding=arguments.encoding)
-    table = wait_for(read_like(data, read_source([arguments.text]), reading))
-    for line in table.notes:
-        note(line)
+        raise Problem("--dynamic and --mix are for language models, and this one learned from a table.")
+    source, reading = read_source([arguments.text]), saved.chosen.changed(encoding=arguments.encoding)
+    table: Points | Sentences
+    if isinstance(data, Points):
+        table = wait_for(points_like(data, source, reading))
+    else:
+        table = wait_for(sentences_like(data, source, reading))
+    note(*table.notes)
     assert isinstance(saved, NeuralRun)
     model = saved.model()
-    score = wait_for(SentencesTask(saved.experiment, table, model).score(model, "test", quick=False))
+    task = resolve_name(FAMILIES[reading.kind.family].task)(saved.experiment, table, model)
+    score = wait_for(task.score(model, "test", quick=False))
     assert score
-    report({"accuracy": score.accuracy, "loss": score.loss, "sentences": score.count}, arguments.json)
+    report({"accuracy": score.accuracy, "loss": score.loss, table.what: score.count}, arguments.json)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import regex
 
-from engine.api.jobs import Job, finish
+from engine.api.jobs import Job, Progress, finish
 
 T = TypeVar("T")
 
@@ -22,8 +22,9 @@ def inert(text: str) -> str:
     return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def note(text: str) -> None:
-    print(inert(text), file=sys.stderr)
+def note(*texts: str) -> None:
+    for text in texts:
+        print(inert(text), file=sys.stderr)
 
 
 def report(result: Mapping[str, Any], as_json: bool, text: str | None = None) -> None:
@@ -81,4 +82,8 @@ def status_line() -> Iterator[Callable[[Callable[[], str]], None]]:
 
 def wait_for(job: Job[T]) -> T:
     with status_line() as update:
-        return finish(job, lambda step: update(lambda: f"{step.label} {step.fraction or 0:.0%}"))
+        return finish(job, lambda step: update(lambda: _worded(step)))
+
+
+def _worded(step: Progress) -> str:
+    return f"{step.label}…" if step.fraction is None else f"{step.label} {step.fraction:.0%}"

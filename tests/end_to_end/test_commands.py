@@ -90,6 +90,31 @@ def test_mixing_and_dynamic_scoring(nextword):
     assert Path("rnn").read_bytes() == saved
 
 
+def test_a_mixture_is_not_fitted_on_what_a_member_trained_on(nextword):
+    Path("b.txt").write_text(prose(20, seed=3), "utf-8")
+    nextword.train("ngram", "--valid", "b.txt", "--out", "one")
+    nextword.train("ngram", "--valid", nextword.data("ngram"), "--out", "other")
+    assert "different validation texts" in nextword.refusal("eval", "one", "b.txt", "--mix", "other")
+    assert nextword.json("eval", "one", "b.txt", "--mix", "other", "--valid", "b.txt")["weights"] == [
+        0.5,
+        0.5,
+    ]
+
+
+def test_eval_says_what_it_left_out(nextword):
+    nextword.train("ngram", "--out", "m")
+    Path("b.txt").write_bytes("The “cat” sat.\n".encode() * 9 + b"\xff")
+    assert "the first on line 10" in nextword("eval", "m", "b.txt").err
+
+
+def test_an_input_may_begin_with_a_minus(nextword):
+    assert nextword.json("trace", "neuron", "--input", "-1,0.5")["example"].startswith("-1, 0.5")
+
+
+def test_a_table_that_is_read_as_text_is_pointed_out(nextword):
+    assert "takes perceptron, mlp" in nextword("train", nextword.data("mlp"), "--steps", 1).err
+
+
 def test_export(nextword):
     words = nextword.train("ngram", "--out", "counts")["vocabulary"]
     nextword.train("window", "--steps", 2, "--out", "window")

@@ -38,6 +38,20 @@ def test_a_number_is_predicted_as_well_in_any_units(nextword):
     assert train(nextword, clean(x, prices), "--steps", 400)["test_loss"] < 0.01
 
 
+@pytest.mark.parametrize("regression", [False, True])
+def test_eval_scores_a_table_as_training_scored_it(nextword, regression):
+    x, labels = spiral(120, 0.01, 0)
+    x, labels = 50 * x + 7, 900 * x[:, 0] if regression else np.array(["inner", "outer"])[labels]
+    held = clean(x[90:], labels[90:])
+    (nextword.folder / "bare.csv").write_text(held)
+    turned = "".join(",".join(line.split(",")[::-1]) + "\n" for line in held.split())
+    (nextword.folder / "turned.csv").write_text("C,B,A\n" + turned)
+    options = "--test", "bare.csv", "--steps", 30, "--out", "m"
+    trained = train(nextword, "a,b,c\n" + clean(x[:90], labels[:90]), *options)
+    expected = {"accuracy": trained["test_accuracy"], "loss": trained["test_loss"], "points": 30}
+    assert nextword.json("eval", "m", "bare.csv") == nextword.json("eval", "m", "turned.csv") == expected
+
+
 def test_the_textbook_net_computes_xor(nextword):
     outputs = [
         nextword.json("trace", "xor", "--input", case)["output"] for case in ("0,0", "0,1", "1,0", "1,1")

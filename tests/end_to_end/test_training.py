@@ -43,6 +43,12 @@ def test_resuming_needs_no_data_and_keeps_every_recipes_state(nextword, options)
     same_model("straight", "halves")
 
 
+def test_the_first_command_can_be_repeated_to_resume(nextword):
+    options = "--order", 3, "--lines", "auto", "--out", "m"
+    nextword.train("rnn", *options, "--steps", 2)
+    assert nextword.train("rnn", *options, "--steps", 4, "--resume", "m")["steps"] == 4
+
+
 def interrupt(monkeypatch, step, kind=signal.SIGINT):
     work = Run.work
 

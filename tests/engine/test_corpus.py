@@ -147,7 +147,7 @@ def test_the_vocabulary_comes_from_training_alone():
     assert vocabulary.counts.tolist() == [1, 3, 3, 2]
     assert vocabulary.rare_types == 4
     assert corpus.test.tolist() == [2, RARE, RARE, RARE, RARE, END]
-    assert finish(encode_documents([test], vocabulary)).tolist() == corpus.test.tolist()
+    assert finish(encode_documents([test], vocabulary))[0].tolist() == corpus.test.tolist()
     assert not len(corpus.valid)
     assert [(piece.text, piece.count) for piece in corpus.preview.excerpt[:2]] == [("b", 1), (" a", 3)]
     assert corpus.preview.most_common[:2] == (("a", 4), ("z", 3))

@@ -33,6 +33,12 @@ def test_a_stray_byte_in_utf8_is_left_out_with_a_note(language, stray):
         assert f"a.txt is UTF-8 but for some bytes, the first on line {where}." in spoiled.preview.notes[0]
 
 
+def test_unicode_line_and_paragraph_separators_are_line_ends():
+    text = "The ferry left at dawn\nand came back by noon.\n\nNobody was on it.\n" * 9
+    separated = text.replace("\n\n", "\u2029").replace("\n", "\u2028")
+    assert corpus_of(separated.encode()).train.tolist() == corpus_of(text.encode()).train.tolist()
+
+
 def test_in_a_table_a_stray_byte_is_refused_by_its_line():
     with pytest.raises(Problem, match="not valid utf-8 text at line 21"):
         decode(Document("a.csv", TEXTS["german"].encode() + b"1\xa0000,a\n"))

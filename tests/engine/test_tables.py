@@ -18,6 +18,7 @@ from engine.tasks.typed_points import point_example
 ROWS = [(f"{i * 137.25 - 900:.2f}", f"{(i * 7 % 11) / 8:.3f}", "ab"[i % 2]) for i in range(40)]
 BODY = "".join(",".join(row) + "\n" for row in ROWS)
 CLEAN = "x,y,kind\n" + BODY
+NUMBERED = "".join(f"{i},{line}\n" for i, line in enumerate(BODY.split(), 1))
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 TEXTS = [f"Dish {i} was {'good' if i % 2 else 'bad'}, I think" for i in range(30)]
 LABELS = ["negative", "positive"] * 15
@@ -58,6 +59,18 @@ POINT_FORMS = {
     "minus signs": CLEAN.replace("-", "−"),
     "row numbers": ",x,y,kind\n" + "".join(f"{i},{line}\n" for i, line in enumerate(BODY.split())),
     "label first": "".join(f"{c},{x},{y}\n" for x, y, c in ROWS),
+    "row numbers by another name": "sample,x,y,kind\n" + NUMBERED,
+    "row numbers with no header": NUMBERED,
+    "row numbers and then the label": "id,kind,x,y\n"
+    + "".join(f"{7 * i},{c},{x},{y}\n" for i, (x, y, c) in enumerate(ROWS)),
+    "from R": "x,y,kind\n" + NUMBERED,
+    "from numpy": "# " + CLEAN.replace(",", " "),
+    "from pandas": "0,1,2\n" + BODY,
+    "from pandas with an index": ",0,1,2\n" + NUMBERED,
+    "markdown": "| x | y | kind |\n|---|--:|---|\n" + "".join(f"| {' | '.join(row)} |\n" for row in ROWS),
+    "one remark throughout": CLEAN.replace("\n", ",checked\n"),
+    "a few remarks": "x,y,kind,notes\n" + BODY.replace("\n", ",\n").replace("a,\n", "a,redo\n", 3),
+    "invisible marks": CLEAN.replace("-", "\u200e-").replace(",a\n", ",a\0\n", 5) + "\x1a",
     "totals": CLEAN + "Total,12,\n",
 }
 SENTENCE_FORMS = {
@@ -68,6 +81,7 @@ SENTENCE_FORMS = {
     "quoted": lines('"{t}",{c}'),
     "label first": lines("{c}|{t}").replace("positive", " Positive", 4),
     "more columns": "id,stars,text,label\n" + lines('{i},{i}.5,"{t}",{c}'),
+    "some labels spaced": lines("{t},{c}").replace(",positive", ", positive", 2),
     "line breaks": lines('"{t}",{c}').replace(" was ", "\nwas "),
     "next-line characters": lines("{t}\t{c}").replace(" was ", "\x85was "),
 }
@@ -127,6 +141,20 @@ def test_chosen_columns_and_regression():
 def test_numbered_labels_are_classes_in_numeric_order():
     read = points(BODY.replace(",a", ",10").replace(",b", ",2.0", 5).replace(",b", ",2"))
     assert read.classes == ("2", "10")
+
+
+def test_y_is_the_label_beside_numbered_inputs():
+    read = points("y,x1,x2\n" + "".join(f"{i % 2},{x},{y}\n" for i, (x, y, _) in enumerate(ROWS)))
+    assert (read.label, read.inputs) == ("y", ("x1", "x2"))
+
+
+def test_counting_numbers_are_an_input_where_there_is_no_other():
+    assert points("day,height\n" + "".join(f"{i},{i * i / 7:.2f}\n" for i in range(40))).inputs == ("day",)
+
+
+def test_dates_in_words_do_not_make_a_table_one_of_sentences():
+    dated = "".join(f"{1 + i % 28} March 2024,{x},{y},{x},{c}\n" for i, (x, y, c) in enumerate(ROWS))
+    assert table_family(source(dated)) == "points"
 
 
 def test_a_truth_table_keeps_its_values():
