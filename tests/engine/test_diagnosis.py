@@ -66,3 +66,26 @@ def test_default_settings_raise_no_alarm(lesson, settings, steps):
     hand = Hand(lesson, **settings)
     for step in range(0, steps + 1, steps // 10):
         assert hand.train(step)(Diagnose()) is None
+
+
+def test_the_remedy_for_a_late_blow_up_keeps_what_was_learned():
+    hand = Hand("playground").train(150)
+    learned = hand.run.history[-1].train.loss
+    hand(Configure({"rate": 20}))
+    finding = hand.train(180)(Diagnose())
+    assert finding.remedy.startswith("Rewind")
+    for command in finding.commands:
+        hand(command)
+    assert hand.run.trainer.step > 100 and hand.run.history[-1].train.loss < 1.5 * learned
+    assert hand.run.experiment.rate < 0.1 and hand.train(200)(Diagnose()) is None
+
+
+def test_a_language_model_that_went_back_by_itself_trains_on():
+    hand = Hand("rnn", **SMALL).train(100)
+    hand(Configure({"rate": 1e6}))
+    with pytest.raises(Diverged):
+        hand.train(400)
+    kept = hand.run.trainer.step
+    for command in hand(Diagnose()).commands:
+        hand(command)
+    assert hand.run.trainer.step == kept > 0 and hand.run.experiment.rate < 1e3

@@ -14,10 +14,13 @@ from engine.data.corpus import Corpus
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.lab.neural import NeuralRun
+from engine.training.divergence import training_loss
 from engine.training.recipe import resolve
 
 SETTLING = 20
 """Updates before the units are judged."""
+LEARNED = 0.9
+"""Weights are worth going back to once the training loss is below this share of what it began at."""
 CAPACITY = {"layers", "hidden", "embedding", "dropout", "weight_decay", "recipe"}
 
 Remedy = tuple[str, tuple[Command[Any], ...]]
@@ -52,7 +55,15 @@ def _usual_rate(run: NeuralRun) -> float:
 
 
 def _slower(run: NeuralRun) -> Remedy:
+    """A lower rate, from the best weights that are still kept, if they had learned anything."""
     rate = float(f"{min(run.experiment.rate / 3, _usual_rate(run)):.1g}")
+    onward, losses = (Configure({"rate": rate}), Train(True)), list(map(training_loss, run.history))
+    best = min((moment.check for moment in run.timeline.moments), key=training_loss, default=None)
+    # Weights that are little better than the present ones may already have the present trouble.
+    if best and training_loss(best) < min(LEARNED * losses[0], losses[-1] / 2):
+        return f"Rewind to update {best.step:,}, at rate {rate:g}", (Rewind(best.step), *onward)
+    if run.overflowed >= run.experiment.rate and losses[-1] < LEARNED * losses[0]:
+        return f"Train on at rate {rate:g}", onward  # The run has gone back to sound weights by itself.
     return f"Restart at rate {rate:g}", (Restart({"rate": rate}),)
 
 
