@@ -13,7 +13,9 @@ MOST_UNITS = 10
 """A layer with more becomes a block."""
 MOST_EDGES = 100
 """Two layers with more between them are joined by their matrix."""
-PIECES = 12
+THICKET = 240
+"""In a network with more edges than this, only its narrow ends keep theirs."""
+PIECES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,8 @@ class Links:
     rect: QRectF
     curves: Floats | None
     """(units, inputs, points, 2), or None where they are drawn as a matrix in `rect`."""
+    spread: bool = False
+    """Whether the matrix's rows stand apart, each beside the unit that it feeds."""
 
     def nearest(self, point: QPointF) -> tuple[int, int] | None:
         assert self.curves is not None
@@ -58,29 +62,33 @@ def arrange(rect: QRectF, sizes: tuple[int, ...], used: tuple[int, ...], margin:
 
     `margin` is the room to the left of the inputs, for their names.
     """
-    apart = [size for size in sizes if size <= MOST_UNITS] or [1]
-    side = min(
-        max(theme.px(72), min(rect.height() / 4.5, theme.px(110))),
-        (rect.width() - margin) / len(sizes) * (0.52 if len(sizes) < 4 else 0.42),
-        rect.height() / max(apart) - 4,
-    )
-    if rect.height() / max(apart) >= theme.px(48):
-        side = min(side, rect.height() / max(apart) - theme.px(19))
-    side = max(math.floor(side), 6)
+    wide = (rect.width() - margin) / len(sizes) * (0.52 if len(sizes) < 4 else 0.45)
+    side = _side(rect.height(), wide, sizes[1:])
+    # A long list of inputs on offer does not shrink the units.
+    sides = [min(side, _side(rect.height(), wide, sizes[:1])), *[side] * (len(sizes) - 1)]
     edge = max(side / 2 + 2, theme.px(30))
-    first, last = rect.left() + margin + side / 2, rect.right() - edge
+    first, last = rect.left() + margin + sides[0] / 2, rect.right() - edge
     pitch = min((last - first) / (len(sizes) - 1), theme.px(330))
     first += (last - first - pitch * (len(sizes) - 1)) / 2
     columns = tuple(
         _column(QRectF(round(first + index * pitch - side / 2), rect.top(), side, rect.height()), size)
-        for index, size in enumerate(sizes)
+        for index, (size, side) in enumerate(zip(sizes, sides, strict=True))
     )
     wired = [used, *(range(size) for size in sizes[1:-1])]
+    edges = sum(len(sources) * size for sources, size in zip(wired, sizes[1:], strict=True))
+    most = MOST_EDGES if edges <= THICKET else MOST_EDGES // 4
     links = tuple(
-        _links(before, [before.cells[index] for index in sources], after)
+        _links(before, [before.cells[index] for index in sources], after, most)
         for before, sources, after in zip(columns, wired, columns[1:], strict=False)
     )
     return Diagram(columns, links, pitch)
+
+
+def _side(height: float, widest: float, sizes: tuple[int, ...]) -> int:
+    """Of a unit's picture, leaving a line of text under each where they are not too many."""
+    pitch = height / max((size for size in sizes if size <= MOST_UNITS), default=1)
+    largest = max(theme.px(72), min(height / 4.5, theme.px(110)))
+    return max(math.floor(min(largest, widest, pitch - theme.px(19 if pitch >= theme.px(48) else 4))), 6)
 
 
 def _column(room: QRectF, size: int) -> Column:
@@ -105,16 +113,17 @@ def _column(room: QRectF, size: int) -> Column:
     return Column(middle.x(), bounds, cells, across)
 
 
-def _links(before: Column, sources: list[QRectF], after: Column) -> Links:
+def _links(before: Column, sources: list[QRectF], after: Column, most: int) -> Links:
     both = before.bounds.united(after.bounds)
     left, right = before.bounds.right(), after.bounds.left()
-    if before.across or after.across or len(sources) * len(after.cells) > MOST_EDGES:
-        room = (right - left) * 0.74
+    if before.across or after.across or len(sources) * len(after.cells) > most:
+        room = (right - left) * 0.8
         wide = min(room, (len(sources) + 1) * theme.px(12))
         tall = min(max(room, theme.px(64)), len(after.cells) * theme.px(12))
-        return Links(
-            QRectF((left + right - wide) / 2, after.bounds.center().y() - tall / 2, wide, tall), None
-        )
+        if spread := not after.across and len(after.cells) > 1:
+            tall = len(after.cells) * (after.cells[-1].y() - after.cells[0].y()) / (len(after.cells) - 1)
+        matrix = QRectF((left + right - wide) / 2, after.bounds.center().y() - tall / 2, wide, tall)
+        return Links(matrix, None, spread)
     starts = np.array([cell.center().y() for cell in sources])[None, :, None]
     ends = np.array([cell.center().y() for cell in after.cells])[:, None, None]
     along = np.linspace(0, 1, PIECES + 1)

@@ -1,6 +1,10 @@
-"""A rectangle of the picture with two number axes."""
+"""A rectangle of a canvas with two number axes.
+
+Unlike a `Plot`, it shares its canvas with spots, so what lies in it can be dragged and reached by keyboard.
+"""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,26 +16,26 @@ from PySide6.QtGui import QColor, QPen
 
 from engine.api.arrays import Floats
 from gui import theme
+from gui.views.points.figures import tick_text
 from gui.widgets.painter import Colour, Painter, text_width
 
 FAR = 1e5
 """Pixels. Anything further is drawn as if it were here, as Qt is slow with huge coordinates."""
-SMOOTH = 60
+SMOOTH = 100
 """Up to this many coordinates make one wide stroke. More are far quicker piece by piece."""
 
+Ticks = Mapping[float, str]
 
-def ticks(low: float, high: float, most: float) -> list[float]:
+
+def ticks(low: float, high: float, most: float, finest: float = 0) -> Ticks:
     """Round values between the two, at most about `most` of them."""
-    rough = (high - low) / max(most, 1.5)
+    rough = max((high - low) / max(most, 1.5), finest)
     if not 0 < rough < math.inf:
-        return []
+        return {}
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * lead for lead in (1, 2, 5, 10) if power * lead >= rough * 0.999)
-    return [count * step for count in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
-
-
-def tick_text(value: float) -> str:
-    return f"{value + 0.0:,.6g}".replace("e+0", "e").replace("e-0", "e-").replace("-", "−")
+    counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    return {count * step: tick_text(count * step) for count in counts}
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,26 +71,27 @@ class Frame:
         return foot + np.outer([start, stop], along) if start < stop else None
 
     def paint_axes(
-        self, painter: Painter, names: tuple[str, str], lines: bool = False, whole: bool = False
-    ) -> None:
-        """Ticks below and to the left, and the axes' names beyond them. `whole` is for a count going up."""
+        self, painter: Painter, names: tuple[str, str], across: Ticks | None = None, up: Ticks | None = None,
+        lines: bool = False,
+    ) -> None:  # fmt: skip
+        """Ticks below and to the left, at round values unless they are given, and the axes' names beyond."""
         rect, muted, tall = self.rect, theme.colour.muted, theme.px(14)
         (left, bottom), (right, top) = self.low.tolist(), self.high.tolist()
-        for value in ticks(left, right, rect.width() / theme.px(52)):
+        for value, text in (across or ticks(left, right, rect.width() / theme.px(52))).items():
             x = rect.left() + rect.width() * (value - left) / (right - left)
-            x = min(x, rect.right() + 4 - text_width(tick_text(value), 11) / 2)
-            painter.text(QRectF(x - 40, rect.bottom() + 2, 80, tall), tick_text(value), muted, size=11)
-        widest, heights = 0.0, ticks(bottom, top, rect.height() / theme.px(26)) if names[1] else []
-        for value in (height for height in heights if not whole or math.isclose(height, round(height))):
-            y, text = rect.bottom() - rect.height() * (value - bottom) / (top - bottom), tick_text(value)
-            widest = max(widest, text_width(text, 11))
-            painter.text(QRectF(rect.left() - 84, y - tall / 2, 80, tall), text, muted, "right", 11)
+            x = min(x, rect.right() + 4 - text_width(text, 11) / 2)
+            painter.text(QRectF(x - 50, rect.bottom() + 2, 100, tall), text, muted, size=11)
+        up = up or (ticks(bottom, top, rect.height() / theme.px(26)) if names[1] else {})
+        for value, text in up.items():
+            y = rect.bottom() - rect.height() * (value - bottom) / (top - bottom)
+            painter.text(QRectF(rect.left() - 105, y - tall / 2, 100, tall), text, muted, "right", 11)
             if lines:
                 painter.fillRect(QRectF(rect.left(), round(y), rect.width(), 1), QColor(theme.colour.grid))
         below = QRectF(rect.left() - 20, rect.bottom() + tall + 1, rect.width() + 40, tall)
         painter.text(below, names[0], muted, size=11.5)
+        widest = max((text_width(text, 11) for text in up.values()), default=0)
         painter.save()
-        painter.translate(max(rect.left() - widest - 7 - tall, 0), rect.bottom())
+        painter.translate(max(rect.left() - widest - 9 - tall, 0), rect.bottom())
         painter.rotate(-90)
         painter.text(QRectF(-10, 0, rect.height() + 20, tall), names[1], muted, size=11.5)
         painter.restore()

@@ -10,8 +10,8 @@ from engine.api.playground import GetHiddenSpace, HiddenSpace
 from gui import theme
 from gui.context import Context
 from gui.views.points import marks
+from gui.views.points.figures import listed
 from gui.views.points.frame import Frame, paint_lines
-from gui.views.points.rule import listed
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import Choice, button, column, label, row, slider
@@ -74,7 +74,7 @@ class HiddenSpaceView(View):
         low, high = seen.min(0), seen.max(0)
         margin = np.maximum((0.2 if few else 0.05) * (high - low), 1e-6 * np.abs(high) + 1e-9)
         margin[high == low] = 0.5
-        area = rect.adjusted(theme.px(42), theme.px(7), -4, -theme.px(30))
+        area = rect.adjusted(theme.px(44), theme.px(7), -4, -theme.px(32))
         frame = Frame(area, low - margin, high + margin)
         painter.box(area, None, theme.colour.border)
         frame.paint_axes(
@@ -100,14 +100,14 @@ class HiddenSpaceView(View):
             painter.line(frame.point(start), place, colour, 1.2, dashed=True)
             painter.box(marks.around(frame.point(start), 3), theme.colour.card, colour, 3)
             first = int((np.hypot(*(self.pixels - end).T) < 12).argmax())
-            groups[first].append(f"({listed(tuple(start.tolist()))})".replace(" ", ""))
+            groups[first].append(f"({listed(start)})".replace(" ", ""))
         for index, names in groups.items():
             text, (x, y) = " ".join(names), self.pixels[index].tolist()
-            wide = text_width(text, 11) + 4
-            left = x + 10 if x + 10 + wide < frame.rect.right() else x - 10 - wide
-            place_ = QRectF(left, y - theme.px(7), wide, theme.px(14))
-            painter.box(place_, theme.tint(theme.colour.card, 0.8), radius=3)
-            painter.text(place_, text, size=11)
+            wide, gap = text_width(text, 11) + 4, theme.px(10)
+            left = x + gap if x + gap + wide < frame.rect.right() else x - gap - wide
+            tag = QRectF(left, y - theme.px(7), wide, theme.px(14))
+            painter.box(tag, theme.tint(theme.colour.card, 0.8), radius=3)
+            painter.text(tag, text, size=11)
 
     def _describe(self, point: QPointF) -> str:
         index = marks.nearest(self.pixels, point, 9)

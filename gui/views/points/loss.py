@@ -1,7 +1,5 @@
 """The learning curves of classifiers and regressors. Dragging along them rewinds the run."""
 
-from typing import NamedTuple
-
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent
@@ -12,22 +10,14 @@ from engine.api.scores import Check
 from engine.api.status import RunStatus
 from gui import theme
 from gui.context import Context
-from gui.views.points.frame import Frame, paint_lines
+from gui.views.points.frame import Frame, paint_lines, ticks
 from gui.views.points.marks import around
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import column
+from gui.widgets.legend import Curve, Legend
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number
-
-
-class Line(NamedTuple):
-    label: str
-    points: Floats
-    """(n, 2): update and value."""
-    colour: str
-    width: float = 2
-    dashed: bool = False
 
 
 def by_mistakes(run: RunStatus) -> bool:
@@ -35,14 +25,19 @@ def by_mistakes(run: RunStatus) -> bool:
     return "unit" in run.traits and run.experiment.activation == "step"
 
 
-def curve(history: tuple[Check, ...], mistakes: bool, training: bool = False) -> Floats:
+def learning_curve(history: tuple[Check, ...], mistakes: bool, training: bool = False) -> Floats:
+    """(2, n): updates and values."""
     scores = ((check.step, check.train if training else check.score) for check in history)
     points = [
         (step, score.count * (1 - (score.accuracy or 0)) if mistakes else score.loss)
         for step, score in scores
         if score
     ]
-    return np.array(points, float).reshape(-1, 2)
+    return np.array(points, float).reshape(-1, 2).T
+
+
+def _points(curve: Curve) -> Floats:
+    return np.column_stack([curve.x, curve.y])
 
 
 class LossView(View):
@@ -53,23 +48,23 @@ class LossView(View):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.lines: list[Line] = []
-        self.earlier: list[Line] = []
+        self.curves: list[Curve] = []
+        self.earlier: list[Curve] = []
+        self.legend = Legend()
         self.frame = Frame(QRectF(), np.zeros(2), np.ones(2))
         self.canvas = Canvas("Loss against updates", self._paint)
         self._drawn: object = None
         self._rewinding = 0
         context.reported.connect(self.canvas.update)
-        self.setLayout(column(self.canvas))
+        self.setLayout(column(self.legend, self.canvas, spacing=2))
 
     def request(self) -> GetEarlierRuns:
         return GetEarlierRuns()
 
     def draw(self, answer: tuple[EarlierRun, ...]) -> None:
         mistakes = by_mistakes(self.status.run)
-        self.earlier = [
-            Line(run.label, curve(run.history, mistakes), theme.colour.faint, 1) for run in answer
-        ]
+        curves = ((run.label, *learning_curve(run.history, mistakes)) for run in answer)
+        self.earlier = [Curve(name, x, y, theme.colour.faint, width=1) for name, x, y in curves if len(x)]
         self.canvas.update()
 
     def follow(self) -> None:
@@ -77,47 +72,44 @@ class LossView(View):
         drawn = (status.generation, [run.history[-1:] for run in status.runs])
         if drawn == self._drawn:
             return
-        self._drawn, self.lines = drawn, []
-        mistakes, alone = by_mistakes(status.run), len(status.runs) == 1
-        for run, colour in zip(
-            status.runs, [theme.colour.ink] if alone else theme.run_colours(status), strict=True
-        ):
+        self._drawn, self.curves = drawn, []
+        alone = len(status.runs) == 1
+        colours = [theme.colour.ink] if alone else theme.run_colours(status)
+        for run, colour in zip(status.runs, colours, strict=True):
             held_out = bool(run.history and run.history[-1].valid)
-            split = "validation" if held_out else "training"
-            self.lines.append(Line(split if alone else run.title, curve(run.history, mistakes), colour))
+            self._add(run, run.title if not alone else "validation" if held_out else "training", colour)
             if held_out and run is status.run:
-                label = "training" if alone else f"{run.title}, training"
-                self.lines.append(
-                    Line(label, curve(run.history, mistakes, training=True), colour, 1, dashed=True)
-                )
+                self._add(run, "training" if alone else f"{run.title}, training", colour, training=True)
+        self.legend.display(self.curves)
         self.canvas.update()
 
+    def _add(self, run: RunStatus, name: str, colour: str, training: bool = False) -> None:
+        mistakes = by_mistakes(self.status.run)
+        x, y = learning_curve(run.history, mistakes, training)
+        if len(x):
+            style, width = ("dashed", 1) if training else ("solid", 2)
+            label = f"{name} {number(y[-1], 0 if mistakes else 3)}"
+            self.curves.append(Curve(name, x, y, colour, style, width, label))
+
     def _paint(self, painter: Painter, rect: QRectF) -> None:
-        run = self.status.run
-        lines = [line for line in self.lines if len(line.points)]
-        earlier = [line for line in self.earlier if len(line.points)]
-        end = max([10.0, *(line.points[-1, 0] for line in (*lines, *earlier))]) * 1.02
+        run, counted = self.status.run, by_mistakes(self.status.run)
+        lines, earlier = list(map(_points, self.curves)), list(map(_points, self.earlier))
+        end = max([10.0, *(line[-1, 0] for line in (*lines, *earlier))]) * 1.02
         # A spike may leave the picture, so that it does not flatten the rest.
-        tops = [
-            min(y.max(), 2 * max(y[0], np.median(y), y[-1])) for y in (line.points[:, 1] for line in lines)
-        ]
-        top = 1.08 * float(max([*tops, *(line.points[0, 1] for line in earlier)], default=0)) or 1.0
-        area = rect.adjusted(theme.px(46), 6, -8, -theme.px(30))
+        tops = [min(y.max(), 2 * max(y[0], np.median(y), y[-1])) for y in (line[:, 1] for line in lines)]
+        top = 1.08 * float(max([*tops, *(line[0, 1] for line in earlier)], default=0)) or 1.0
+        area = rect.adjusted(theme.px(46), theme.px(6), -8, -theme.px(30))
         self.frame = frame = Frame(area, np.zeros(2), np.array([end, top]))
-        counted = by_mistakes(run)
-        frame.paint_axes(
-            painter, ("updates", "cases wrong" if counted else "loss"), lines=True, whole=counted
-        )
+        up = ticks(0, top, area.height() / theme.px(26), finest=counted)
+        frame.paint_axes(painter, ("updates", "cases wrong" if counted else "loss"), up=up, lines=True)
         self.canvas.spot(area.adjusted(-6, 0, 6, 0), "curve", self._describe, self._rewind, self._rewind)
         painter.save()
         painter.setClipRect(area.adjusted(-5, -5, 5, 5))
-        for line in (*earlier, *reversed(lines)):
-            paint_lines(
-                painter, _thinned(frame.pixels(line.points))[None], line.colour, line.width, line.dashed
-            )
-        for line in lines:
-            if not line.dashed:
-                painter.box(around(frame.point(line.points[-1]), 3.5), line.colour, radius=4)
+        for curve in (*self.earlier, *reversed(self.curves)):
+            pixels, dashed = _thinned(frame.pixels(_points(curve))), curve.style == "dashed"
+            paint_lines(painter, pixels[None], curve.colour, curve.width * theme.scale, dashed)
+            if curve.label and not dashed:
+                painter.box(around(QPointF(*pixels[-1].tolist()), theme.px(4)), curve.colour, radius=9)
         if run.history and run.step and not self.status.training:
             now = run.history[-1].step
             painter.line(frame.point((now, 0)), frame.point((now, top)), theme.colour.accent, 1.4)
@@ -126,7 +118,7 @@ class LossView(View):
                 frame.point((blamed, 0)), frame.point((blamed, top)), theme.colour.problem, 1.4, True
             )
         painter.restore()
-        self._paint_legend(painter, area, lines, earlier)
+        self._name_earlier(painter, area)
         if not run.step and not earlier:
             perfect = run.score and not run.score.loss and not counted
             words = (
@@ -134,28 +126,12 @@ class LossView(View):
             )
             painter.text(area.adjusted(0, area.height() / 2, 0, 0), words, theme.colour.muted, wrap=True)
 
-    def _paint_legend(self, painter: Painter, area: QRectF, lines: list[Line], earlier: list[Line]) -> None:
-        tall, digits = theme.px(15), 0 if by_mistakes(self.status.run) else 3
-        entries = [(line, f"{line.label} {number(line.points[-1, 1], digits)}") for line in lines]
-        wide = min(max((text_width(text, 11) for _, text in entries), default=0) + 26, area.width())
-        # The key goes where it covers least of the curves.
-        left, height = max(area.right() - wide - 8, area.left()), tall * len(entries)
-        x, y = self.frame.pixels(np.concatenate([np.zeros((1, 2)), *(line.points for line in lines)])).T
-        tops = np.linspace(area.top(), area.bottom() - height - 4, 5)
-        top = min(tops, key=lambda top: ((x > left) & (y > top - 4) & (y < top + height + 4)).sum())
-        for place, (line, text) in enumerate(entries):
-            slot = QRectF(left, top + place * tall, wide, tall)
-            painter.box(slot, theme.tint(theme.colour.card, 0.8))
-            start = QPointF(left + 2, slot.center().y())
-            painter.line(start, start + QPointF(16, 0), line.colour, line.width, line.dashed)
-            painter.text(slot.adjusted(23, 0, 0, 0), text, align="left", size=11)
-        self._name_earlier(painter, area, earlier, [QRectF(left, top, wide, height)])
-
-    def _name_earlier(self, painter: Painter, area: QRectF, earlier: list[Line], taken: list[QRectF]) -> None:
+    def _name_earlier(self, painter: Painter, area: QRectF) -> None:
         """Each name goes in the free place nearest to the end of its curve."""
-        tall = theme.px(13)
-        for line in earlier:
-            end, wide = self.frame.point(line.points[-1]), min(text_width(line.label, 10.5) + 4, area.width())
+        tall, taken = theme.px(13), list[QRectF]()
+        for curve in self.earlier:
+            end = self.frame.point(_points(curve)[-1])
+            wide = min(text_width(curve.name, 10.5) + 4, area.width())
             tops = np.arange(area.top(), area.bottom() - tall, 2)
             slots = (
                 QRectF(max(end.x() - wide, area.left()), top, wide, tall)
@@ -164,7 +140,7 @@ class LossView(View):
             if slot := next((slot for slot in slots if not any(map(slot.intersects, taken))), None):
                 taken.append(slot)
                 painter.box(slot, theme.tint(theme.colour.card, 0.7))
-                painter.text(slot, line.label, theme.colour.muted, size=10.5)
+                painter.text(slot, curve.name, theme.colour.muted, size=10.5)
 
     def _describe(self, point: QPointF) -> str:
         step, history = self.frame.value(point)[0], self.status.run.history

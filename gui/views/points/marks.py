@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -40,8 +41,8 @@ def _stamp(index: int, size: float, fill: str, rim: str, ratio: float) -> QPixma
 
 def marker_size(count: int, room: float) -> float:
     if count <= FEW:
-        return theme.px(17 if room > 170 else 13)
-    return round(min(max(room / 42, 5), 10) * (0.75 if count > 700 else 1))
+        return theme.px(17 if room > theme.px(170) else 13)
+    return round(min(max(room / 40, theme.px(6)), theme.px(10)) * (0.75 if count > 700 else 1))
 
 
 def paint_points(
@@ -85,6 +86,13 @@ def paint_crosses(painter: Painter, pixels: Floats, size: float) -> None:
     """Over the points that the model gets wrong."""
     arms = size * np.array([[(-1, -1), (1, 1)], [(-1, 1), (1, -1)]])
     paint_lines(painter, (pixels[:, None, None] + arms).reshape(-1, 2, 2), theme.colour.ink, size / 2.4)
+
+
+def class_shades(classes: Ints, strength: Floats) -> NDArray[np.uint8]:
+    """(…, 3): each class's colour, from neutral at strength 0 to full at 1."""
+    hues = np.stack([theme.rgb(theme.class_colour(index)) for index in range(classes.max() + 1)])
+    zero = theme.rgb(theme.colour.zero)
+    return np.asarray(zero + np.nan_to_num(strength)[..., None] * (hues[classes] - zero), np.uint8)
 
 
 def target_limit(targets: Floats | Ints) -> float:

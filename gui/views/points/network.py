@@ -16,9 +16,10 @@ from gui import theme
 from gui.context import Context
 from gui.views.points import layer_controls
 from gui.views.points.diagram import Column, Diagram, arrange
+from gui.views.points.figures import short
 from gui.views.points.layer_controls import LayerControls
-from gui.views.points.marks import around
-from gui.views.points.weights import MOST_WRITTEN, WeightEditor, Wiring, describe, shade_of, short
+from gui.views.points.marks import around, class_shades
+from gui.views.points.weights import MOST_WRITTEN, WeightEditor, Wiring, describe, shade_of
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import button, column
@@ -62,9 +63,6 @@ class NetworkView(View):
 
     def draw(self, answer: Network) -> None:
         self.answer = answer
-        dead = sum(int(layer.dead.sum()) for layer in answer.layers)
-        if dead != self.context.facts.get("dead_units"):
-            self.context.report(dead_units=dead)
         self.canvas.update()
 
     def rest(self) -> None:
@@ -112,7 +110,7 @@ class NetworkView(View):
         for depth, layer in enumerate(network.layers, 1):
             self._paint_layer(painter, diagram, depth, layer, network)
         self._heads.paint(painter, diagram, network, experiment.applies("layers"))
-        self._paint_key(painter, key)
+        self._paint_key(painter, key, any(links.curves is None for links in diagram.links))
 
     def _arrangement(
         self, room: QRectF, network: Network, names: tuple[str, ...], used: tuple[int, ...]
@@ -176,16 +174,10 @@ class NetworkView(View):
             theme.diverging(2 * layer.maps - 1) if decides else thumbnails(layer.maps, layer.activation)
         )
         if layer.activation == "softmax":
-            zero = theme.rgb(theme.colour.zero)
-            hues = np.stack([theme.rgb(theme.class_colour(index)) for index in range(len(layer.names))])
-            pictures = (zero + np.nan_to_num(layer.maps)[..., None] * (hues - zero)[:, None, None]).astype(
-                np.uint8
-            )
+            pictures = class_shades(np.arange(len(layer.names))[:, None, None], layer.maps)
         self._paint_pictures(painter, place, pictures)
-        shades, written = (
-            shade_of(layer.bias.values).tolist(),
-            place.labelled and diagram.pitch > theme.px(70),
-        )
+        shades = shade_of(layer.bias.values).tolist()
+        room = diagram.pitch if place.labelled and diagram.pitch > theme.px(70) else 0
         blamed = self.context.facts.get("blamed_units", ())
         for index, cell in enumerate(place.cells):
             key = ("unit", depth, index)
@@ -195,27 +187,23 @@ class NetworkView(View):
                 if cell.width() >= text_width("dead", 11, bold=True):
                     painter.text(cell, "dead", theme.colour.problem, size=11, bold=True)
             if layer.names[index] in blamed or key == self.canvas.hovered:
-                painter.box(
-                    cell,
-                    None,
-                    theme.colour.ink if key == self.canvas.hovered else theme.colour.problem,
-                    0,
-                    2.5,
-                )
+                rim = theme.colour.ink if key == self.canvas.hovered else theme.colour.problem
+                painter.box(cell, None, rim, width=2.5)
             elif not place.across:
                 painter.box(cell, None, theme.colour.ink)
             if not place.across:
-                self._paint_bias(painter, cell, layer, index, written, QColor(*shades[index]))
+                self._paint_bias(painter, cell, layer, index, room, QColor(*shades[index]))
 
     def _paint_bias(
-        self, painter: Painter, cell: QRectF, layer: Layer, index: int, written: bool, shade: QColor
+        self, painter: Painter, cell: QRectF, layer: Layer, index: int, room: float, shade: QColor
     ) -> None:
+        """Written out where there is `room` under the unit, and otherwise as a dot."""
         value, name = layer.bias.values.item(index), layer.names[index]
-        if written and layer.activation == "softmax":
+        if room and layer.activation == "softmax":
             below = QRectF(cell.center().x() - theme.px(34), cell.bottom() + 2, theme.px(64), theme.px(13))
             painter.text(below, name, theme.colour.muted, size=11)
-        if written and layer.activation != "softmax":
-            text = f"{name}  b {short(value)}" if len(name) <= 4 else f"b {short(value)}"
+        if room and layer.activation != "softmax":
+            text = f"{name}  " * (text_width(f"{name}  b +0.00", 11) < room * 0.7) + f"b {short(value)}"
             # Where the weights carry their numbers, the bias looks like one of them, and as clickable.
             chip = layer.weight.values.size <= MOST_WRITTEN and cell.width() >= theme.px(56)
             wide = text_width(text, 11, chip) + 4 + 6 * chip
@@ -236,13 +224,13 @@ class NetworkView(View):
         dead = "\nDead: off for every training point" * bool(layer.dead[index])
         return f"{layer.names[index]}: from {number(low, 2)} to {number(high, 2)}{dead}"
 
-    def _paint_key(self, painter: Painter, rect: QRectF) -> None:
+    def _paint_key(self, painter: Painter, rect: QRectF, matrices: bool) -> None:
         wide = theme.px(150)
         painter.colour_scale(
             QRectF(rect.right() - wide, rect.top(), wide, rect.height()), ends=("negative", "positive")
         )
-        words = "Lines are weights. Dots and b are biases."
-        painter.text(rect.adjusted(0, 0, -wide - 8, 0), words, theme.colour.muted, "left", 10.5)
+        words = f"Lines{' and rows of cells' * matrices} are weights. Dots and b are biases."
+        painter.text(rect.adjusted(0, 0, -wide - 8, 0), words, theme.colour.muted, "left", 11)
 
     def table(self) -> Table | None:
         if self.answer is None:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF
 from engine.api.playground import Regions
 from gui import theme
 from gui.views.points import marks
-from gui.views.points.frame import tick_text
+from gui.views.points.figures import tick_text
 from gui.widgets.canvas import Canvas
 from gui.widgets.painter import Painter, text_width
 
@@ -24,13 +24,7 @@ def _limit(answer: Regions) -> float:
 def shades(answer: Regions) -> NDArray[np.uint8]:
     classes = len(answer.dots.classes)
     if answer.winners is not None:
-        palette = np.stack([theme.rgb(theme.class_colour(index)) for index in range(classes)])
-        sureness = WASH * np.nan_to_num((answer.values - 1 / classes) / (1 - 1 / classes))
-        zero = theme.rgb(theme.colour.zero)
-        mixed: NDArray[np.uint8] = (zero + sureness[..., None] * (palette[answer.winners] - zero)).astype(
-            np.uint8
-        )
-        return mixed
+        return marks.class_shades(answer.winners, WASH * (answer.values - 1 / classes) / (1 - 1 / classes))
     signed = 2 * answer.values - 1 if classes and not answer.unit else answer.values / _limit(answer)
     return theme.diverging(np.clip(signed, -1, 1) * (WASH if classes else 1))
 
@@ -59,6 +53,11 @@ def paint_key(
 
     notes = ["✕ wrong"] * bool(crossed and dots.classes) + ["○ held out"] * bool(dots.held_out.any())
     notes += [f"{len(dots.at):,} of {dots.total:,}"] * (len(dots.at) < dots.total)
+    if answer.learned_from is not None:
+        # The rule's answer is 0 or 1, so its marks need a key more than its colours do.
+        notes += ["◯ last case", *["- - line before it"] * bool(answer.line_before)]
+        painter.text(rect.adjusted(0, tall + 2, 0, 0), "    ".join(notes), muted, size=11)
+        return
     note = "   ".join(notes)
     wide = min(text_width(note, 11) + 14 * bool(note), rect.width() / 2)
     bar = min(theme.px(150), rect.width() - wide)
@@ -74,6 +73,6 @@ def paint_key(
         low, high = (tick_text(float(f"{dots.in_table(end):.3g}")) for end in (-limit, limit))
     painter.text(line, low, muted, "left", 11)
     painter.text(line, high, muted, "right", 11)
-    inset = (line.height() - 8) / 2
+    inset = (line.height() - theme.px(8)) / 2
     strip = line.adjusted(text_width(low, 11) + 5, inset, -text_width(high, 11) - 5, -inset)
     painter.heatmap(strip, np.linspace(-1, 1, 64)[None] * (WASH if dots.classes else 1), smooth=True)

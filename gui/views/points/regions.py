@@ -14,7 +14,8 @@ from engine.api.requests import SetWeight
 from gui import theme
 from gui.context import Context
 from gui.views.points import marks
-from gui.views.points.frame import Frame, paint_lines, tick_text
+from gui.views.points.figures import tick_text
+from gui.views.points.frame import Frame, paint_lines
 from gui.views.points.region_key import paint_key, shades
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
@@ -95,7 +96,7 @@ class RegionsView(View):
         if answer is None:
             return
         plane, dots = answer.plane, answer.dots
-        left, below = theme.px(38 if (plane.scale == 1).all() else 54), theme.px(70)
+        left, below = theme.px(40 if (plane.scale == 1).all() else 54), theme.px(70)
         side = max(min(rect.width() - left - 4, rect.height() - below - 7), 20)
         top = max((rect.height() - below - side) / 2, 7)
         square = QRectF(
@@ -115,12 +116,14 @@ class RegionsView(View):
         if answer.line:
             self._paint_line(painter, answer, answer.line)
         elif not answer.unit:
-            paint_lines(painter, frame.pixels(answer.boundary), theme.colour.ink, 1)
+            paint_lines(painter, frame.pixels(answer.boundary), theme.colour.ink, 1.3 * theme.scale)
         pixels = frame.pixels(dots.at)
         marks.paint_dots(painter, pixels, dots, side)
         crossed = len(pixels) <= marks.FEW or len(plane.inputs) > 2
         if crossed:
-            marks.paint_crosses(painter, pixels[dots.wrong], 3.6 if len(pixels) <= marks.FEW else 2.4)
+            marks.paint_crosses(
+                painter, pixels[dots.wrong], (3.6 if len(pixels) <= marks.FEW else 2.4) * theme.scale
+            )
         if answer.learned_from is not None:
             ring = marks.around(frame.point(answer.learned_from), theme.px(16))
             painter.box(ring, None, theme.colour.backward, ring.width() / 2, 2.5)

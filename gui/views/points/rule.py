@@ -5,7 +5,7 @@ from PySide6.QtCore import QRectF
 from engine.api.perceptron import GetRuleLog, RuleLog, Turn
 from gui import theme
 from gui.context import Context
-from gui.views.points.weights import short
+from gui.views.points.figures import listed, short
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.columns import columns
@@ -13,10 +13,6 @@ from gui.widgets.controls import column
 from gui.widgets.painter import Painter
 
 COLUMNS = {"update": 0.9, "case x": 1.0, "z": 0.9, "y": 0.5, "t": 0.5, "correction": 2.9, "w₁, w₂, b": 2.9}
-
-
-def listed(values: tuple[float, ...]) -> str:
-    return ", ".join(short(value).removeprefix("+") for value in values)
 
 
 def why_no_line(cycle: tuple[Turn, ...]) -> str:

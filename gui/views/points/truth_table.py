@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF
 from engine.api.perceptron import GATES, GetTruthTable, TruthTable
 from gui import theme
 from gui.context import Context
-from gui.views.points.weights import short
+from gui.views.points.figures import short
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.columns import band, columns

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent
 
 from engine.api.arrays import Floats
+from engine.api.grid import Symbol
 from engine.api.playground import Layer, Parameter
 from engine.api.problem import Problem
 from engine.api.requests import SetWeight
@@ -16,9 +17,11 @@ from engine.api.settings import parse_number
 from gui import theme
 from gui.context import Context
 from gui.views.points.diagram import PIECES, Links
+from gui.views.points.figures import short
 from gui.views.points.frame import paint_lines
 from gui.views.points.marks import around
 from gui.widgets.canvas import Canvas
+from gui.widgets.columns import band
 from gui.widgets.controls import TextField
 from gui.widgets.painter import Painter, cell_at, text_width
 from gui.wording import number
@@ -29,11 +32,6 @@ FULL = 3.0
 """The size of a weight that is drawn at full strength."""
 
 Index = tuple[int, ...]
-
-
-def short(value: float) -> str:
-    value = round(value, 6)  # Corrections that cancel leave a crumb of rounding.
-    return number(round(value, 2), 0 if value == round(value) or abs(value) >= 100 else 2, sign=bool(value))
 
 
 def shade_of(values: Floats) -> NDArray[np.uint8]:
@@ -153,15 +151,24 @@ class Wiring:
 
     def _paint_matrix(self, painter: Painter) -> None:
         layer, rect, muted = self.layer, self.links.rect, theme.colour.muted
-        whole = np.column_stack([layer.weight.values, layer.bias.values])
-        painter.pixels(rect, shade_of(whole))
-        painter.box(rect, None, theme.colour.border)
-        rule = rect.right() - rect.width() / whole.shape[1]
-        painter.line(QPointF(rule, rect.top() - 2), QPointF(rule, rect.bottom() + 2), muted, 0.6)
         units, inputs = layer.weight.values.shape
-        if rect.width() > theme.px(26) or min(units, inputs) < 3:
-            line = QRectF(rect.center().x() - 40, rect.bottom() + 2, 80, theme.px(14))
-            painter.text(line, f"{units}×{inputs}", muted, size=10)
+        shades = shade_of(np.column_stack([layer.weight.values, layer.bias.values]))
+        parts = [(rect, shades)]
+        if self.links.spread:
+            pitch = rect.height() / units
+            tall = min(pitch - 3, theme.px(14))
+            tops = (round((unit + 0.5) * pitch - tall / 2) for unit in range(units))
+            parts = [(band(rect, top, tall), row[None]) for top, row in zip(tops, shades, strict=True)]
+        rule = rect.right() - rect.width() / (inputs + 1)
+        for place, picture in parts:
+            painter.pixels(place, picture)
+            painter.box(place, None, theme.colour.faint)
+            painter.line(QPointF(rule, place.top()), QPointF(rule, place.bottom()), muted, 0.6)
+        line = QRectF(rect.center().x() - 40, parts[-1][0].bottom() + 2, 80, theme.px(14))
+        if not self.links.spread and (rect.width() > theme.px(26) or min(units, inputs) < 3):
+            painter.text(line, f"{units}×{inputs}", muted, size=10.5)
+        line.moveBottom(parts[0][0].top() - 3)
+        painter.text(line, str(Symbol(layer.weight.name)), size=12, bold=True)
 
     def _pointed(self) -> Index | None:
         hovered, name = self._canvas.hovered, self.layer.weight.name

@@ -1,3 +1,7 @@
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
 from engine.api.requests import SetSpeed
 from gui import theme
 
@@ -23,3 +27,16 @@ def test_the_lesson(launch):
     user.set("optimiser", "Adam")
     user.train(lambda _: not user.untried)
     assert not user.untried and not user.problems
+
+
+def test_a_deep_network_has_rows_of_weights_that_the_keyboard_reaches(launch):
+    user = launch("depth")
+    user.press("Network")
+    network = user.view("network")
+    user.hover(network.canvas, "W_5")
+    before = network.answer.layers[4].weight.values
+    for key in [Qt.Key.Key_Up] * 20 + [Qt.Key.Key_Left] * 4:
+        QTest.keyClick(network.canvas, key, Qt.KeyboardModifier.AltModifier)
+    QTest.keyClick(network.canvas, Qt.Key.Key_Return)
+    user.type(network.editor, "2.5")
+    assert np.argwhere(network.answer.layers[4].weight.values != before).tolist() == [[2, 0]]

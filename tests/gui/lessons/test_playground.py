@@ -29,7 +29,7 @@ def test_the_lesson(launch):
 
     click_at(user, loss, (0, 0.1))
     assert user.status.run.step == 0 and (regions.answer.values == untrained).all()
-    assert [line.label for line in loss.earlier] == ["before rewinding"]
+    assert [curve.name for curve in loss.earlier] == ["before rewinding"]
     QTest.keyClick(loss.canvas, Qt.Key.Key_Right)
     user.settle()
     assert 0 < user.status.run.step < 20

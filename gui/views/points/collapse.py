@@ -1,101 +1,19 @@
-"""Two views of depth: the gradient layer by layer, and linear layers multiplied out."""
-
-import math
+"""A stack of linear layers, multiplied out into one matrix."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from engine.api.arrays import Floats
-from engine.api.depth import Collapse, GetCollapse, GetLayerGradients
+from engine.api.depth import Collapse, GetCollapse
 from engine.api.grid import Symbol
 from gui import theme
 from gui.context import Context
-from gui.views.points.frame import Frame, paint_lines, ticks
-from gui.views.points.marks import around, paint_marker
-from gui.views.points.rule import listed
+from gui.views.points.figures import listed, tick_text
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import column
 from gui.widgets.painter import Painter, cell_at, text_width
-from gui.wording import number, power_of_ten
-
-FLOOR = -12
-"""The power of ten at which smaller gradients are drawn."""
-
-
-class GradientsView(View):
-    title = "Gradient by layer"
-    hint = "it flows from right to left"
-    needs = "layers"
-    interval = 0.1
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.sizes: tuple[tuple[float, ...], ...] = ()
-        self.canvas = Canvas("Gradient by layer", self._paint)
-        self.setLayout(column(self.canvas))
-
-    def request(self) -> GetLayerGradients:
-        return GetLayerGradients()
-
-    def draw(self, answer: tuple[tuple[float, ...], ...]) -> None:
-        self.sizes = answer
-        self.canvas.update()
-
-    def _paint(self, painter: Painter, rect: QRectF) -> None:
-        if len(self.sizes) != len(self.status.runs):
-            return
-        powers = [np.log10(np.nan_to_num(sizes).clip(10.0**FLOOR, 1e30)) for sizes in self.sizes]
-        low = min(math.floor(min(map(min, powers))), -6)
-        high, layers = max(math.ceil(max(map(max, powers))), 1), max(map(len, powers))
-        line, muted = theme.px(15), theme.colour.muted
-        area = rect.adjusted(theme.px(52), line * len(powers) + 10, -6, -theme.px(30))
-        frame = Frame(area, np.array([0.6, low]), np.array([layers + 0.4, high]))
-        for power in ticks(low, high, min(area.height() / theme.px(24), high - low)):
-            y = frame.point((0, power)).y()
-            painter.fillRect(QRectF(area.left(), round(y), area.width(), 1), theme.colour.grid)
-            text = power_of_ten(round(power)) if power else "1"
-            painter.text(QRectF(0, y - 8, area.left() - 5, 16), text, muted, "right", 12)
-        for layer in range(1, layers + 1):
-            place = QRectF(frame.point((layer, 0)).x() - 30, area.bottom() + 2, 60, line)
-            painter.text(place, "output" if layer == layers else str(layer), muted, size=11)
-        painter.text(
-            QRectF(area.left(), area.bottom() + line + 1, area.width(), line), "layer", muted, size=11.5
-        )
-        painter.save()
-        painter.rotate(-90)
-        painter.text(QRectF(-area.bottom(), 0, area.height(), line), "length of ∂L/∂W", muted, size=11.5)
-        painter.restore()
-
-        runs = zip(self.status.runs, theme.run_colours(self.status), self.sizes, powers, strict=True)
-        for index, (run, colour, sizes, heights) in enumerate(runs):
-            places = np.append(np.arange(1, len(sizes)), layers)
-            pixels = frame.pixels(np.column_stack([places, heights]))
-            paint_lines(painter, pixels[None], colour, 2)
-            for layer, (size, (x, y)) in enumerate(zip(sizes, pixels.tolist(), strict=True), 1):
-                paint_marker(painter, QPointF(x, y), index, theme.px(9), colour, theme.colour.card)
-                name = "output layer" if layer == len(sizes) else f"layer {layer}"
-                self.canvas.spot(
-                    around(QPointF(x, y), 8), (index, layer), f"{run.title}, {name}\n{number(size, 4)}"
-                )
-            key = QRectF(theme.px(16), index * line, rect.width() - theme.px(16), line)
-            paint_marker(painter, QPointF(theme.px(7), key.center().y()), index, theme.px(9), colour, colour)
-            painter.text(
-                key, f"{run.title}: {_comparison(sizes[0], sizes[-1])}", colour, "left", 12, bold=True
-            )
-
-    def table(self) -> Table:
-        runs = zip(self.status.runs, self.sizes, strict=False)
-        rows = [(run.title, layer, size) for run, sizes in runs for layer, size in enumerate(sizes, 1)]
-        return [("model", "layer", "gradient length"), *rows]
-
-
-def _comparison(first: float, last: float) -> str:
-    if not first > 0 or not last > 0:
-        return "no gradient reaches layer 1"
-    ratio = float(f"{max(first / last, last / first):.2g}")
-    times = number(ratio, 1 if ratio < 10 else 0)
-    return f"layer 1 gets {times} times {'less' if first < last else 'more'} than the output"
+from gui.wording import number
 
 
 class CollapseView(View):
@@ -175,7 +93,7 @@ class CollapseView(View):
         axes = "{} across, {} up".format(*answer.axes)[:30]
         painter.text(below, axes, theme.colour.muted, "left", 11)
         scale = below.adjusted(text_width(axes, 11) + 12, 0, 0, 0)
-        painter.colour_scale(scale, limit, (f"{-limit:g}".replace("-", "−"), f"+{limit:g}"))
+        painter.colour_scale(scale, limit, (tick_text(-limit), f"+{tick_text(limit)}"))
         size = answer.matrix.size + answer.bias.size
         gap = number(answer.difference)
         words = (
@@ -187,9 +105,9 @@ class CollapseView(View):
                 f"{size:,}. The two pictures differ by {gap} at most, which is rounding."
             )
         if answer.matrix.size <= 4:
-            matrix, bias = (listed(tuple(each.ravel().tolist())) for each in (answer.matrix, answer.bias))
+            matrix, bias = listed(answer.matrix.ravel()), listed(answer.bias)
             words += f"\n\nM = ({matrix}),  m = {bias}"
-        painter.text(rect.adjusted(below.right() + 24, 0, 0, 0), words, align="left", size=13, wrap=True)
+        painter.text(rect.adjusted(below.right() + 24, 0, 0, 0), words, align="left", size=14, wrap=True)
 
     def table(self) -> Table | None:
         if self.answer is None:

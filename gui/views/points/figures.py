@@ -1,0 +1,19 @@
+"""Numbers as briefly as the diagrams and tables of points write them."""
+
+from collections.abc import Iterable
+
+from engine.api.grid import formatted
+from gui.wording import number
+
+
+def short(value: float) -> str:
+    value = round(value, 6)  # Corrections that cancel leave a crumb of rounding.
+    return number(round(value, 2), 0 if value == round(value) or abs(value) >= 100 else 2, sign=bool(value))
+
+
+def listed(values: Iterable[float]) -> str:
+    return ", ".join(short(float(value)).removeprefix("+") for value in values)
+
+
+def tick_text(value: float) -> str:
+    return formatted(value, ",.6g")
