@@ -17,10 +17,10 @@ from engine.training import optimiser as rules
 SENTENCES = {
     "sgd": "Each weight takes a small step against its gradient: the learning rate η times the gradient.",
     "momentum": f"Momentum steps along the velocity m: the gradient, plus {rules.MOMENTUM} of the last m.",
-    "adam": "Adam steps along m̂, the gradient's running mean, divided by r, its running root mean square. "
-    "So the step depends on how steady the gradient is, not on its size.",
-    "rmsprop": "RMSprop divides the gradient by r, its running root mean square, so that small and large "
-    "gradients take steps of a like size.",
+    "adam": "Adam divides the gradient's running mean m̂ by its running root mean square, so what counts is "
+    "how steady it is, not its size.",
+    "rmsprop": "RMSprop divides the gradient by its running root mean square, so that all steps are of a "
+    "like size.",
 }
 
 
@@ -98,7 +98,7 @@ class Explainer:
             if self.experiment.l1:
                 direction = f"({direction} + {slot(Grid.scalar(Symbol('λ'), self.experiment.l1))} · sign(#0))"
         if name in self.optimiser.second:
-            direction += f" / {slot(self._read(weight, Symbol('r'), self._root_mean_square(name)))}"
+            direction += f" / {slot(self._read(weight, Symbol('rms'), self._root_mean_square(name)))}"
         sentence += f" Clipping scaled the gradient by γ = {number(self.clipped)}." * (self.clipped < 1)
         sentence += " The L1 penalty adds λ, with the weight's sign, to the gradient." * bool(
             self.experiment.l1

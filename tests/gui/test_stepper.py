@@ -1,5 +1,7 @@
 """Every model's pass can be drawn, with no code of its own in the stepper."""
 
+from itertools import combinations
+
 import pytest
 
 from engine.api.catalogue import MODELS
@@ -71,3 +73,27 @@ def test_cells_are_named_as_on_paper(launch):
     assert quantities["x"].value.cell_name(1, 0) == "x₂"
     assert quantities["W"].gradient.cell_name(1, 0) == "∂L/∂W[2, x₁]"
     assert quantities["L"].value.cell_name(0, 0) == "L"
+
+
+@pytest.mark.parametrize("model", ["lstm", "gru"])
+def test_a_gated_cell_is_legible_in_a_small_window(launch, model):
+    user = launch("rnn")
+    user.context.configure(model=model, hidden=16, embedding=16)
+    user.press("One pass")
+    view = user.view("pass")
+    view.repaint()
+    drawn = {spot.key[0] for spot in view.picture.spots}
+    gate = "f" if model == "lstm" else "r"
+    assert {f"{gate}@{time}" for time in range(1, 5)} <= drawn
+
+    names = [grid.symbol.name for grid in view.trace.steps[-2].working.grids]
+    assert "rms" in names and "r" not in names
+
+    user.press("Graph")
+    for index, step in enumerate(view.trace.steps):
+        if step.time == 3:
+            user.context.select(step=index)
+            view.picture.repaint()
+            nodes = [spot for spot in view.picture.spots if spot.key[1] in ("node", "tag")]
+            assert step.key in {node.key[0] for node in nodes}, step.text
+            assert not any(a.shape.intersects(b.shape) for a, b in combinations(nodes, 2))

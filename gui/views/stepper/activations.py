@@ -14,11 +14,11 @@ from gui.views.stepper.stage import around
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import column
+from gui.widgets.form import SPELLED
 from gui.widgets.painter import Painter
 from gui.wording import number
 
 RANGES = {"step": (0, 1), "sigmoid": (0, 1), "tanh": (-1, 1), "relu": (0, 6), "linear": (-6, 6)}
-TITLES = {"relu": "ReLU"}
 
 
 def paint_curve(painter: Painter, rect: QRectF, unit: Unit, name: str) -> None:
@@ -31,19 +31,19 @@ def paint_curve(painter: Painter, rect: QRectF, unit: Unit, name: str) -> None:
 
     for y in {low, 0, high}:
         painter.line(at(-reach, y), at(reach, y), theme.colour.grid if y else theme.colour.border)
-        place = QRectF(rect.left(), at(0, y).y() - 7, theme.px(14), 14)
+        place = QRectF(rect.left() - 4, at(0, y).y() - 7, theme.px(14) + 4, 14)
         painter.text(place, number(y, 0), theme.colour.muted, "right", 10)
     painter.line(at(0, low), at(0, high), theme.colour.border)
     for z, text in ((-reach, number(-reach, 0)), (0, "z"), (reach, number(reach, 0))):
         painter.text(
-            around(at(z, 0).x(), plot.bottom() + theme.px(10), 24, 12), text, theme.colour.muted, size=10
+            around(at(z, 0).x(), plot.bottom() + theme.px(10), 40, 12), text, theme.colour.muted, size=10
         )
 
     here = float(np.clip(unit.z, -reach, reach))
     painter.line(at(here, low), at(here, high), theme.colour.faint, dashed=True)
     lines = (
-        (curve.slopes, curve.slope, theme.colour.backward, 1.5),
-        (curve.values, curve.value, theme.colour.accent, 2.2),
+        (curve.slopes, curve.slope, theme.colour.backward, 1.5 * theme.scale),
+        (curve.values, curve.value, theme.colour.accent, 2.2 * theme.scale),
     )
     for values, now, colour, width in lines:
         painter.setPen(QPen(QColor(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
@@ -91,7 +91,7 @@ class ActivationsView(View):
                 painter.box(card, None, theme.colour.accent if chosen else theme.colour.faint, 8, 1.5)
             head = QRectF(card.x(), card.y() + 4, card.width(), line)
             painter.text(
-                head, TITLES.get(name, name), theme.colour.accent if chosen else None, size=13, bold=True
+                head, SPELLED.get(name, name), theme.colour.accent if chosen else None, size=13, bold=True
             )
             paint_curve(painter, card.adjusted(4, line + 6, -4, -2 * line - 4), unit, name)
             head.moveBottom(card.bottom() - 4)

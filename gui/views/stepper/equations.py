@@ -1,20 +1,15 @@
-"""The model's equations, with the current one lit; and, for a recurrent model, its gradient through time."""
+"""The model's equations, with the current one lit."""
 
-import math
-from collections.abc import Sequence
-
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.api.grid import number
 from engine.api.trace import Step
 from gui import theme
 from gui.context import Context
 from gui.views.stepper.base import TensorCanvas, TraceView
 from gui.views.stepper.moment import Moment
-from gui.views.stepper.stage import brief
+from gui.views.stepper.through_time import paint_through_time
 from gui.views.stepper.timeline import phase_colour
 from gui.widgets.controls import button, column
 from gui.widgets.formula import Formula
@@ -58,7 +53,7 @@ class EquationsView(TraceView):
 
     def _paint(self, painter: Painter, rect: QRectF, moment: Moment) -> None:
         if self.through_time.isChecked():
-            self._paint_time(painter, rect, moment)
+            paint_through_time(painter, self.canvas, rect, moment)
             return
         step = moment.step
         lines = [
@@ -91,86 +86,6 @@ class EquationsView(TraceView):
             painter.box(
                 QRectF(rect.right() - 3, first * share, 3, count * share), theme.colour.faint, radius=1.5
             )
-
-    def _paint_time(self, painter: Painter, rect: QRectF, moment: Moment) -> None:
-        trace, half = moment.trace, QRectF(rect.x(), rect.y(), rect.width(), rect.height() / 2 - 3)
-        distances = list(enumerate(trace.fading))[::-1]
-        title = "Last loss's gradient at h, by steps back"
-        self._bars(
-            painter,
-            half,
-            title,
-            [(str(back), size) for back, size in distances],
-            "{} steps back: length {}",
-            log=True,
-        )
-        shared = [q for q in trace.quantities.values() if q.shares]
-        wanted = (q for key in (self.selected, moment.step.key) for q in shared if q.key == key)
-        matrices = (
-            q for q in shared if min(q.value.shape) > 1 and not (q.value.rows.words or q.value.columns.words)
-        )
-        half.moveBottom(rect.bottom())
-        if not (weight := next(wanted, None) or next(matrices, None)):
-            painter.text(
-                half, "With one time step, there are no shares to add up.", theme.colour.muted, wrap=True
-            )
-            return
-        times = sorted({time or 0 for time, _ in weight.shares})
-        sums = (
-            np.sum([share.values for when, share in weight.shares if (when or 0) == time], 0)
-            for time in times
-        )
-        sizes = [(str(time), float(np.linalg.norm(values))) for time, values in zip(times, sums, strict=True)]
-        self._bars(
-            painter, half, f"Each time step's share of ∂L/∂{weight.symbol}", sizes, "time step {}: length {}"
-        )
-
-    def _bars(
-        self,
-        painter: Painter,
-        rect: QRectF,
-        title: str,
-        bars: Sequence[tuple[str, float]],
-        tip: str,
-        log: bool = False,
-    ) -> None:
-        line = theme.px(14)
-        painter.text(QRectF(rect.x(), rect.y(), rect.width(), line), title, align="left", size=11, bold=True)
-        plot = rect.adjusted(theme.px(40), line + 6, 0, -line)
-        sizes = [size if math.isfinite(size) else 0 for _, size in bars]
-        top = max(sizes) or 1
-        low = min(min((size for size in sizes if size), default=top), top / 10) / 2 if log else 0
-        for value, y in ((top, plot.top()), (low, plot.bottom())):
-            painter.text(
-                QRectF(rect.x(), y - line / 2, theme.px(36), line),
-                brief(value),
-                theme.colour.muted,
-                "right",
-                10,
-            )
-            painter.line(QPointF(plot.left(), y), QPointF(plot.right(), y), theme.colour.grid)
-        if log:
-            painter.text(
-                QRectF(rect.x(), plot.y(), theme.px(36), plot.height()),
-                "log",
-                theme.colour.muted,
-                "right",
-                10,
-            )
-        pitch = plot.width() / len(bars)
-        for index, ((name, _), size) in enumerate(zip(bars, sizes, strict=True)):
-            share = math.log(max(size, low) / low) / math.log(top / low) if log else size / top
-            slot = QRectF(plot.x() + index * pitch, plot.y(), pitch, plot.height())
-            painter.box(
-                slot.adjusted(pitch * 0.15, plot.height() * (1 - share), -pitch * 0.15, 0),
-                theme.colour.backward,
-                radius=2,
-            )
-            if pitch > 16 or (len(bars) - index) % 2:
-                painter.text(
-                    QRectF(slot.x() - 6, slot.bottom(), pitch + 12, line), name, theme.colour.muted, size=10
-                )
-            self.canvas.spot(slot, (title, index), tip.format(name, number(size)))
 
 
 def _concerns(step: Step, line: Step, moment: Moment) -> bool:

@@ -1,6 +1,7 @@
 """The computation graph, with the value and the gradient on each node. It shows one time step at a time."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from PySide6.QtCore import QRectF
 
@@ -9,13 +10,21 @@ from engine.api.trace import Quantity
 from gui import theme
 from gui.views.stepper.moment import Moment
 from gui.views.stepper.stage import Stage, around, brief, curve, left_of, right_of
-from gui.widgets.painter import Align, text_width
+from gui.widgets.painter import text_width
 
 SIGNS = {"affine": "× +", "add": "+", "multiply": "⊙", "dropout": "drop", "concat": "join", "flatten": "join"}
+SIGNS |= {"subtract": "−", "sigmoid": "σ", "average": "mean"}
 MOST_NODES = 4
-"""A column with more shows only the weights that the step is about."""
-NARROWEST = 66
+"""In a column with more, weights that the step is not about shrink to their names."""
+NARROWEST = 88
 """A graph whose columns would be narrower is shown in part, around the step."""
+TAG = 19
+
+
+class Node(NamedTuple):
+    quantity: Quantity
+    whole: bool
+    """Otherwise it is only a name, so that a value from far back needs no long wire."""
 
 
 def depths(quantities: Mapping[str, Quantity]) -> dict[str, int]:
@@ -26,90 +35,101 @@ def depths(quantities: Mapping[str, Quantity]) -> dict[str, int]:
     return found
 
 
-def _columns(moment: Moment) -> list[list[Quantity]]:
-    """Each node stands just before the first that uses it: weights on top, given values beneath."""
+def _columns(moment: Moment) -> list[list[Node]]:
+    """Each quantity stands just before its first use, and its name again before any later one."""
     computed = {
         key: quantity
         for key, quantity in moment.trace.quantities.items()
         if quantity.role == "computed" and quantity.time in (None, moment.time)
     }
     depth = depths(computed)
-    for key, quantity in reversed(list(computed.items())):
-        users = [depth[user.key] for user in computed.values() if key in user.inputs]
-        if users and not any(part in computed for part in quantity.inputs):
-            depth[key] = min(users) - 1
-        for part in quantity.inputs:
-            if part not in computed and quantity.operation != "average":
-                depth[part] = min(depth.get(part, depth[key]), depth[key] - 1)
-    order = {"parameter": 0, "computed": 1, "given": 2}
-    nodes = sorted(
-        (q for key, q in moment.trace.quantities.items() if key in depth), key=lambda q: order[q.role]
-    )
-    columns = [[node for node in nodes if depth[node.key] == level] for level in sorted(set(depth.values()))]
+    for key in reversed(computed):
+        for part in _inputs(moment, computed[key]):
+            users = (user.key for user in computed.values() if part in user.inputs)
+            depth[part] = min(depth[user] for user in users) - 1
     about = (moment.step.key, *moment.step.through[:1])
     used = {*about, *(part for key in about for part in moment[key].inputs)}
-    return [
-        [q for q in column if len(column) <= MOST_NODES or q.role != "parameter" or q.key in used]
-        for column in columns
-    ]
+    columns: list[list[Node]] = [[]]
+    for level in sorted(set(depth.values()), reverse=True):
+        # In the order of their users, so that few wires cross.
+        fed = (part for node in columns[-1] if node.whole for part in _inputs(moment, node.quantity))
+        keys = dict.fromkeys([*fed, *(key for key in depth if depth[key] == level)])
+        spare = {key for key in keys if moment[key].role == "parameter" and len(keys) > MOST_NODES} - used
+        columns.append([Node(moment[key], depth[key] == level and key not in spare) for key in keys])
+    return columns[:0:-1]
 
 
-def _in_view(stage: Stage, columns: list[list[Quantity]], width: float) -> range:
+def _inputs(moment: Moment, quantity: Quantity) -> list[str]:
+    """Those that the picture of this time step shows."""
+    if quantity.time not in (None, moment.time):
+        return []
+    averaged = quantity.operation == "average"
+    return [key for key in quantity.inputs if not averaged or moment[key].time == moment.time]
+
+
+def _in_view(stage: Stage, columns: list[list[Node]], width: float) -> range:
     count = min(len(columns), max(int(width / theme.px(NARROWEST)), 3))
-    at = {node.key: index for index, nodes in enumerate(columns) for node in nodes}
-    middle = at.get(stage.canvas.view.selected, at.get(stage.moment.step.key, 0))
+    at = {node.quantity.key: index for index, nodes in reversed(list(enumerate(columns))) for node in nodes}
+    step = stage.moment.step
+    # A step backward is about the wire from its user, wherever that is.
+    wanted = (stage.canvas.view.selected, *step.through[:1], step.key)
+    middle = next((at[key] for key in wanted if key in at), 0)
     first = min(max(middle - count // 2, 0), len(columns) - count)
     return range(first, first + count)
 
 
-def paint_graph(stage: Stage, rect: QRectF) -> None:
+def _stack(nodes: list[Node], room: QRectF) -> dict[str, QRectF]:
+    whole, tag = sum(node.whole for node in nodes), theme.px(TAG)
+    tag_pitch = min(tag * 1.5, max(room.height() - whole * theme.px(38), tag) / max(len(nodes) - whole, 1))
+    pitch = min((room.height() - tag_pitch * (len(nodes) - whole)) / max(whole, 1), theme.px(84))
+    places, y = {}, room.center().y() - (pitch * whole + tag_pitch * (len(nodes) - whole)) / 2
+    for node in nodes:
+        down = pitch if node.whole else tag_pitch
+        size = (
+            (room.width(), min(down - 5, theme.px(58))) if node.whole else (theme.px(44), min(down - 2, tag))
+        )
+        places[node.quantity.key] = around(room.right() - size[0] / 2, y + down / 2, *size)
+        y += down
+    return places
+
+
+def paint_graph(stage: Stage, rect: QRectF) -> str:
+    """Returns which part of the graph that was."""
     moment, columns = stage.moment, _columns(stage.moment)
     shown = _in_view(stage, columns, rect.width())
-    line = QRectF(rect.x(), rect.bottom() - theme.px(14), rect.width(), theme.px(14))
-    notes: dict[Align, str] = {
-        "left": "◂ earlier operations" * (shown.start > 0),
-        "centre": f"time step {moment.time} of {moment.trace.times}" * bool(moment.trace.times),
-        "right": "later operations ▸" * (shown.stop < len(columns)),
-    }
-    for align, note in notes.items():
-        stage.painter.text(line, note, theme.colour.muted, align, 11)
-    rect = rect.adjusted(0, 0, 0, -line.height() * any(notes.values()))
     across = rect.width() / len(shown)
-    width = min(across - min(across * 0.24, 30), theme.px(104))
-    places: dict[str, QRectF] = {}
-    for index, nodes in enumerate(columns, -shown.start):
-        down = min(rect.height() / max(len(nodes), 1), theme.px(84))
-        main = [row for row, node in enumerate(nodes) if node.role != "parameter"] or [len(nodes)]
-        anchor = [row for row in main if row == len(nodes) or nodes[row].role == "computed"] or main[:1]
-        top = rect.center().y() + down * 0.35 * (len(anchor) == 1) - (anchor[0] + anchor[-1] + 1) / 2 * down
-        top = max(min(top, rect.bottom() - down * len(nodes)), rect.top())
-        for row, node in enumerate(nodes):
-            height = min(down - 5, theme.px(54))
-            places[node.key] = around(
-                rect.left() + (index + 0.5) * across, top + (row + 0.5) * down, width, height
-            )
-    for key, place in places.items():
-        inputs = moment[key].inputs if moment[key].time in (None, moment.time) else ()
-        for part in (part for part in inputs if part in places):
-            # The gradient of a cross-entropy goes from L through y to z in one step.
-            skipped = (
-                list(moment[part].inputs)
-                if moment[part].symbol.name == "y" and not moment[part].gradient
-                else []
-            )
-            onward = (
-                [q for q in places if key in moment[q].inputs]
-                if moment[key].symbol.name == "y" and moment.backward
-                else []
-            )
-            sources, ends = [part, *skipped], [key, *onward]
-            # A long wire passes behind other nodes, and must not seem to feed them.
-            far = place.x() - places[part].x() > 2.5 * across and not stage.carries(sources, ends)
-            stage.painter.setOpacity(0.35 if far else 1)
-            stage.link(curve(right_of(places[part]), left_of(place)), sources, ends)
-    stage.painter.setOpacity(1)
-    for node in (node for index in shown for node in columns[index]):
-        _node(stage, node, places[node.key])
+    width = min(across * 0.7, theme.px(104))
+    places = [
+        _stack(nodes, around(rect.left() + (index + 0.5) * across, rect.center().y(), width, rect.height()))
+        for index, nodes in enumerate(columns, -shown.start)
+    ]
+    for index in range(max(shown.start, 1), min(shown.stop + 1, len(columns))):
+        for quantity, whole in columns[index]:
+            for part in _inputs(moment, quantity) if whole else ():
+                wire = curve(right_of(places[index - 1][part]), left_of(places[index][quantity.key]))
+                stage.link(wire, *_ends(moment, moment[part], quantity))
+    for index in shown:
+        for quantity, whole in columns[index]:
+            (_node if whole else _tag)(stage, quantity, places[index][quantity.key])
+    time = f"time step {moment.time} of {moment.trace.times}" * bool(moment.trace.times)
+    parts = "◂ earlier" * (shown.start > 0), time, "later ▸" * (shown.stop < len(columns))
+    return "    ".join(filter(None, parts))
+
+
+def _ends(moment: Moment, source: Quantity, user: Quantity) -> tuple[list[str], list[str]]:
+    """What a wire joins. The gradient of a cross-entropy goes from L through y to z in one step."""
+    skipped = source.inputs if source.symbol.name == "y" and not source.gradient else ()
+    through_y = user.symbol.name == "y" and moment.backward
+    onward = (key for key, each in moment.trace.quantities.items() if through_y and user.key in each.inputs)
+    return [source.key, *skipped], [user.key, *onward]
+
+
+def _tag(stage: Stage, quantity: Quantity, rect: QRectF) -> None:
+    key, radius = quantity.key, rect.height() / 2
+    stage.painter.box(rect, theme.colour.page, theme.colour.faint, radius)
+    stage.title(rect, key, size=11)
+    stage.ring(rect, key, radius=radius + 2)
+    stage.canvas.tensor_spot(rect, key, (key, "tag", rect.x()), stage.moment.describe(key))
 
 
 def _node(stage: Stage, quantity: Quantity, rect: QRectF) -> None:
@@ -135,7 +155,8 @@ def _node(stage: Stage, quantity: Quantity, rect: QRectF) -> None:
     stage.title(head, key, size=13 if rect.height() >= theme.px(36) else 11)
     half = QRectF(inner.x(), inner.y(), inner.width(), inner.height() / 2)
     if quantity.words and half.height() > 10:
-        painter.text(half, " ".join(quantity.words), size=11)
+        words = quantity.words
+        painter.text(inner, words[0] if len(words) == 1 else f"{len(words)} words", size=11.5)
     elif value := moment.value(key):
         _numbers(stage, value, half)
     else:

@@ -14,7 +14,7 @@ from gui import theme
 from gui.export import delimited
 from gui.views.stepper.base import TraceView, table_of
 from gui.views.stepper.moment import limit_of
-from gui.views.stepper.stage import cell_colour
+from gui.views.stepper.stage import cell_colour, scale_ends
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import STRETCH, Choice, button, column, label, row
 from gui.widgets.painter import Painter
@@ -61,7 +61,7 @@ class Numbers(QDialog):
         self.which.setMinimumWidth(theme.px(190))
         self.tensor.setMinimumWidth(theme.px(90))
         self.about = label(role="muted", size=12)
-        self.key = Canvas("Colour scale", self._paint_key)
+        self.key = Canvas("Colour scale", self._paint_key, inert=True)
         self.key.setFixedSize(theme.px(150), theme.px(20))
 
         self.plot = pg.PlotWidget(background=theme.colour.card, enableMenu=False)
@@ -171,7 +171,7 @@ class Numbers(QDialog):
 
     def _paint_key(self, painter: Painter, rect: QRectF) -> None:
         if self.model:
-            painter.colour_scale(rect, ends=(f"−{self.model.limit:.2g}", f"+{self.model.limit:.2g}"))
+            painter.colour_scale(rect, ends=scale_ends(self.model.limit))
 
     def _copy(self) -> None:
         if self.model:

@@ -109,7 +109,7 @@ class Operands:
         rows = (t for t in self.tiles if t.grid.rows.labels and t.rect.height() / len(t.rows) >= theme.px(12))
         if tile := next(rows, None):
             widest = max(text_width(tile.grid.rows.label(row), 11) for row in tile.rows)
-            tile.row_names = min(widest, theme.px(64)) + 6
+            tile.row_names = min(widest, theme.px(80)) + 6
         columns = [t for t in self.tiles if t.grid.columns.labels and 1 < len(t.columns) <= WORD_COLUMNS]
         for tile in [*columns[:1], *[t for t in columns if t.grid.columns.words][:1]]:
             tile.column_names = True
@@ -221,13 +221,9 @@ def _as_heat(tile: Tile) -> None:
 
 
 def _sign(piece: str) -> str:
-    return (
-        "×"
-        if piece in (MATRIX_PRODUCT, "·")
-        else f"[{piece[1:13]}]"
-        if piece.startswith(SUBSCRIPT)
-        else piece
-    )
+    if piece.startswith(SUBSCRIPT):
+        return f"[{piece[1:13]}]"
+    return "×" if piece in (MATRIX_PRODUCT, "·") else piece
 
 
 def _sign_width(sign: str) -> float:

@@ -75,22 +75,21 @@ class NetworkView(TraceView):
     def _paint(self, painter: Painter, rect: QRectF, moment: Moment) -> None:
         stage = Stage(painter, self.picture, moment, self.flow)
         line = QRectF(rect.x(), rect.bottom() - theme.px(14), rect.width(), theme.px(14))
-        layers = layers_of(moment.trace)
-        heated = not layers or any(Units(stage, rect, layers).matrices)
-        if heated or moment.trace.note:
-            rect.setBottom(line.top())
-        if heated:
-            line.setRight(self._paint_key(painter, line, bool(moment.trace.note)))
-        painter.text(line, moment.trace.note, theme.colour.muted, "left", 11)
-        rect.adjust(2, 2, -2, -2)
-        if self.steps and self.context.selection.get("picture") == "Graph":
-            paint_graph(stage, rect)
+        layers, note = layers_of(moment.trace), moment.trace.note
+        graph = self.steps and self.context.selection.get("picture") == "Graph"
+        heated = graph or not layers or any(Units(stage, rect, layers).matrices)
+        rect.adjust(2, 2, -2, -2 - line.height() * bool(heated or note))
+        if graph:
+            note = f"{paint_graph(stage, rect)}    {note}".strip()
         elif moment.trace.times:
             Unrolled(stage, rect).paint()
         elif layers:
             Units(stage, rect, layers).paint()
         else:
             paint_blocks(stage, rect)
+        if heated:
+            line.setRight(self._paint_key(painter, line, bool(moment.trace.note)))
+        painter.text(line, note, theme.colour.muted, "left", 11)
 
     def _paint_key(self, painter: Painter, line: QRectF, short: bool) -> float:
         """Returns where it begins."""

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainterPath, QPen
 
 from engine.api.arrays import Floats, Ints
-from engine.api.grid import Grid, number
+from engine.api.grid import Grid, formatted, number
 from engine.api.trace import Quantity
 from gui import theme, wording
 from gui.views.stepper.base import TensorCanvas
@@ -55,6 +55,10 @@ def cell_colour(value: float, limit: float) -> QColor:
     return theme.heat(value, limit * 1.9)
 
 
+def scale_ends(limit: float) -> tuple[str, str]:
+    return formatted(-limit, ".2g"), formatted(limit, "+.2g")
+
+
 class Stage:
     def __init__(self, painter: Painter, canvas: TensorCanvas, moment: Moment, flow: float | None) -> None:
         """`flow` runs from 0 to 1 while the step's numbers travel."""
@@ -89,7 +93,9 @@ class Stage:
     def travel(self, path: QPainterPath) -> None:
         if self.flow is not None:
             at = path.pointAtPercent(1 - self.flow if self.moment.backward else self.flow)
-            self.painter.box(around(at.x(), at.y(), 9, 9), self.glow, theme.colour.card, 4.5)
+            self.painter.box(
+                around(at.x(), at.y(), theme.px(9), theme.px(9)), self.glow, theme.colour.card, 9
+            )
 
     def ring(self, rect: QRectF, key: str, also: Collection[str] = (), radius: float = 4) -> None:
         """Marks the step's own quantity, and the selected one."""
@@ -118,7 +124,7 @@ class Stage:
         whole = self.moment[key].value
         upright = not lying and (whole.columns.size == 1 or column is not None)
         first, second = QRectF(rect), QRectF(rect)
-        if gradient and upright:
+        if gradient and upright and rect.width() >= theme.px(12):
             first.setWidth(rect.width() / 2 - 1)
             second.setLeft(first.right() + 2)
         elif gradient:
@@ -183,8 +189,9 @@ class Stage:
         place = around(rect.center().x(), rect.center().y(), rect.width(), 0)
         half = min(rect.height(), theme.px(26) * len(bars)) / 2
         place.adjust(0, -half, 0, half)
+        self.painter.box(place, theme.colour.card, theme.colour.border, 4)
         self.canvas.tensor_spot(place, y.key, (y.key, None), self.moment.describe(y.key))
-        for row, line in zip(best, paint_bars(self.painter, place, bars), strict=False):
+        for row, line in zip(best, paint_bars(self.painter, place.adjusted(3, 0, -2, 0), bars), strict=False):
             if self.moment.value(y.key):
                 self.canvas.tensor_spot(line, y.key, (y.key, "bar", row), self.moment.describe(y.key, row))
         self.ring(place, y.key)

@@ -16,6 +16,7 @@ from gui.views.stepper.base import TensorCanvas, TraceView
 from gui.views.stepper.moment import Moment
 from gui.views.stepper.operands import Operands, Tile, striking
 from gui.views.stepper.practice import mark
+from gui.views.stepper.stage import scale_ends
 from gui.views.stepper.timeline import phase_colour
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import TextField, button, column, row
@@ -64,9 +65,8 @@ class StepView(TraceView):
         self._pointed: Tile | None = None
         self._chosen = self._hinted = False
         self._verdict = ""
-        self.key = Canvas("Colour scale", self._paint_key)
-        self.key.setFixedSize(theme.px(140), theme.px(20))
-        self.key.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.key = Canvas("Colour scale", self._paint_key, inert=True)
+        self.key.setFixedSize(theme.px(128), theme.px(20))
         self.practice = button(
             "Practice", self._toggle_practice, "small", "Hide each result, and work it out yourself"
         )
@@ -76,7 +76,6 @@ class StepView(TraceView):
         )
 
         self.arithmetic = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
-        self.arithmetic.setFont(theme.font(12))
         self.arithmetic.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.answer = Answer("Your answer", "answer")
         self.answer.setFixedWidth(theme.px(72))
@@ -136,8 +135,6 @@ class StepView(TraceView):
         self._pointed = next((tile for tile in tiles if point and tile.rect.contains(point)), None)
         if point and self._pointed is tiles[0] and not self.context.selection.get("practice"):
             self.cell, self._chosen = tiles[0].cell_at(point), True
-            if not self.context.facts.get("pointed_cell"):
-                self.context.report(pointed_cell=True)
             self._spell()
         self.key.update()
 
@@ -157,7 +154,7 @@ class StepView(TraceView):
         elif step.phase == "update":
             old = self.moment[step.key].value.values[cell]
             change = float(step.result.values[cell]) - float(old)
-            text += f" ⟨change {'+' * (change > 0)}{number(change)}⟩"
+            text += f" ⟨change\N{NO-BREAK SPACE}{'+' * (change > 0)}{number(change)}⟩"
         elif step.phase == "after":
             text = "Nothing has changed yet. This is what the update would do."
             if self.status.undo == TAKEN:
@@ -166,8 +163,9 @@ class StepView(TraceView):
             text = "Nothing is worked out yet. Press Next, or the right arrow key."
         muted = rf"<span style='color:{theme.colour.muted}'>(\1)</span>"
         verdict = f"<b>{html.escape(self._verdict)}</b> " * bool(self._verdict)
-        crowded = text_width(self._verdict + text) > 1.8 * self.arithmetic.width() and self.isVisible()
-        self.arithmetic.setFont(theme.font(10 if crowded else 12))
+        lines = text_width(self._verdict + text) / max(self.arithmetic.width(), 1)
+        crowded = lines > 1.8 and self.isVisible()
+        self.arithmetic.setFont(theme.font(10 if crowded else 12 if lines > 0.8 else 14))
         self.arithmetic.setText(verdict + re.sub("⟨(.*?)⟩", muted, html.escape(text)))
         if crowded:
             # It only grows within a step, so that cells do not shift under the pointer.
@@ -179,7 +177,7 @@ class StepView(TraceView):
     def _parts(self, moment: Moment, rect: QRectF) -> tuple[float, QRectF, QRectF]:
         """The formula's scale, and the places of the sentence and the operands."""
         formula = Formula(moment.step.formula)
-        scale = formula.fit(rect.width() * 0.48, theme.px(52), 19 if rect.height() < 330 else 26)
+        scale = formula.fit(rect.width() * 0.48, theme.px(52), 19 if rect.height() < theme.px(330) else 26)
         scale = max(scale, formula.fit(rect.width() * 0.64, theme.px(52), 14))
         left = formula.width * scale + theme.px(22)
         bounds = QRect(0, 0, max(int(rect.width() - left), 40), 0)
@@ -220,7 +218,7 @@ class StepView(TraceView):
             tile = self._pointed or self.operands.tiles[0]
             limit = self.moment.limit(tile.grid, tile.grid.values[tile.rows][:, tile.columns])
             if not tile.numeric:
-                painter.colour_scale(rect, ends=(f"−{limit:.2g}", f"+{limit:.2g}"))
+                painter.colour_scale(rect, ends=scale_ends(limit))
 
     def _typeset_ahead(self) -> None:
         if self.moment:

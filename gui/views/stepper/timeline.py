@@ -32,7 +32,7 @@ class Timeline(Canvas):
         if not (moment := self.view.moment):
             return
         steps, now = moment.trace.steps, moment.index
-        widths = [text_width(step.result.symbol.short, 11.5) + 7 + GAP for step in steps]
+        widths = [text_width(step.result.symbol.short, 11.5) + theme.px(9) + GAP for step in steps]
         shown = range(len(steps))
         if sum(widths) > rect.width():
             widths = [max(width, theme.px(30)) for width in widths]

@@ -11,11 +11,12 @@ from engine.api.requests import SetWeight
 from engine.api.unit import GetUnit, Unit
 from gui import theme
 from gui.context import Context
-from gui.views.stepper.activations import TITLES, paint_curve
+from gui.views.stepper.activations import paint_curve
 from gui.views.stepper.stage import around, cell_colour, curve, left_of, right_of
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import column
+from gui.widgets.form import SPELLED
 from gui.widgets.painter import Painter
 from gui.wording import number
 
@@ -99,7 +100,7 @@ class UnitView(View):
             )
             term = _value(unit, weight) * (float(unit.x[row]) if row < count else 1)
             wire = curve(right_of(second), left_of(total))
-            painter.strokePath(wire, QPen(theme.tint(theme.signed(term), 0.75), 1 + 1.6 * min(abs(term), 5)))
+            painter.strokePath(wire, QPen(theme.tint(theme.signed(term), 0.75), 1.5 + 2 * min(abs(term), 4)))
             at = wire.pointAtPercent(0.4)
             tag = around(at.x(), at.y(), theme.px(48), theme.px(18))
             painter.box(tag, theme.colour.card, theme.colour.border, 4)
@@ -118,7 +119,7 @@ class UnitView(View):
             )
             painter.text(circle.translated(0, -theme.px(11)), name, size=13, bold=True)
             painter.text(circle.translated(0, theme.px(7)), number(value), size=14)
-        name = TITLES.get(unit.activation, unit.activation)
+        name = SPELLED.get(unit.activation, unit.activation)
         for x, title in (
             (0.09, "inputs"),
             (0.3, "weights and bias"),
@@ -126,7 +127,9 @@ class UnitView(View):
             (0.765, name),
             (0.952, "output"),
         ):
-            painter.text(around(width * x, theme.px(9), 160, 16), title, theme.colour.muted, bold=True)
+            painter.text(
+                around(width * x, theme.px(9), theme.px(160), 16), title, theme.colour.muted, bold=True
+            )
         painter.box(line, theme.colour.accent_soft, radius=6)
         painter.text(line, _worked(unit, name), size=13.5)
 
@@ -139,9 +142,11 @@ class UnitView(View):
         painter.text(head, number(value, 2), align="right", size=14)
         middle, half = QPointF(rect.center().x(), rect.y() + rect.height() * 0.72), head.width() / 2 - 2
         handle = middle + QPointF(half * min(max(value / reach, -1), 1), 0)
-        painter.line(middle - QPointF(half, 0), middle + QPointF(half, 0), theme.colour.border, 4)
-        painter.line(middle, handle, theme.signed(value), 4)
-        painter.box(around(handle.x(), handle.y(), 15, 15), theme.signed(value), theme.colour.card, 7.5, 1.5)
+        track, size = theme.px(4), theme.px(15)
+        painter.line(middle - QPointF(half, 0), middle + QPointF(half, 0), theme.colour.border, track)
+        painter.line(middle, handle, theme.signed(value), track)
+        knob_place = around(handle.x(), handle.y(), size, size)
+        painter.box(knob_place, theme.signed(value), theme.colour.card, size / 2, 1.5)
 
         def move(first: bool, at: QPointF) -> None:
             self._set(knob, (at.x() - middle.x()) / half * reach, first)

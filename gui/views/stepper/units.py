@@ -55,7 +55,7 @@ class Units:
         """Whether each layer is drawn as a block."""
         self.matrices = [max(pair) > most or pair[0] * pair[1] > MOST_EDGES for pair in pairwise(sizes)]
         """Whether the weights after each layer are."""
-        room = min(self.body.height() / max(sizes) / theme.px(64), self.pitch / theme.px(260))
+        room = min(self.body.height() / max(sizes) / theme.px(64), self.pitch / theme.px(215))
         self.zoom = 1 if any(self.folded) else min(max(room, 1), 1.7)
         """A small network's numbers are written larger."""
         self.places = [self._place(index, layer) for index, layer in enumerate(layers)]
@@ -163,11 +163,11 @@ class Units:
         ]
         if gradient:
             texts.append((f"∂ {brief(gradient.values[row, column])}", theme.colour.backward))
-        widths = [text_width(text, 10.5 * self.zoom) + 6 for text, _ in texts]
+        widths = [text_width(text, 10.5 * self.zoom) + theme.px(8) for text, _ in texts]
         line = self._px(13)
         box = around(at.x(), at.y(), *((sum(widths), line) if name else (max(widths), line * len(texts))))
         if not name:
-            self.painter.box(box, theme.tint(theme.colour.card, 0.92), theme.colour.border, 3)
+            self.painter.box(box, theme.colour.card, theme.colour.border, 3)
         for index, (text, colour) in enumerate(texts):
             beside = QRectF(box.x() + sum(widths[:index]), box.y(), widths[index], line)
             self.stage.small(
@@ -212,17 +212,27 @@ class Units:
                 self._unit(layer.bias, row, QRectF(place.left() - 9, place.top(), 8, 8), False)
             elif layer.bias:
                 stage.block(layer.bias, QRectF(place.left() - 9, place.top(), 7, place.height()))
+            if layer.bias and not (roomy or row):
+                above = around(place.left() - 5, place.top() - theme.px(7), theme.px(30), 12)
+                stage.small(above, str(moment[layer.bias].symbol))
             axis = moment[layer.keys[0]].value.rows
             if not large and axis.labels:
                 beside = QRectF(
                     self.rect.left(), place.y(), place.left() - self.rect.left() - 4, place.height()
                 )
                 if layer.weight:
-                    beside = QRectF(place.right() + 4, place.y() - 8, theme.px(50), place.height())
+                    # Clear of its wire, which bends towards the middle.
+                    side = 1 if 2 * row >= len(places) else -1
+                    beside = place.translated(place.width() + 4, side * theme.px(9))
+                    beside.setWidth(theme.px(60))
                 elif len(places) <= 4 and max(text_width(name, 11) for name in axis.labels) > beside.width():
                     beside = QRectF(self.rect.left(), place.top() - 16, place.right() - self.rect.left(), 14)
                 self.painter.text(
-                    beside, axis.label(row), theme.colour.muted, "left" if layer.weight else "right", 11
+                    beside,
+                    axis.label(row),
+                    theme.colour.muted,
+                    "left" if layer.weight else "right",
+                    min(11 * self.zoom, 14),
                 )
         if large:
             below = around(places[0].center().x(), places[0].bottom() + 10, self.pitch, 14)

@@ -26,12 +26,19 @@ class Unrolled:
         self.body = rect.adjusted(0, theme.px(44), 0, -theme.px(28))
         self.rows, self.folded = self._rows()
         self.pitch = self.body.height() / len(self.rows)
-        most = max(len(self._weights(row)) for row in self.rows)
         wide = 1.5 if rect.width() > theme.px(1100) else 1
-        self.labels = rect.left() + theme.px(wide * (100 if most <= 2 else max(148, 22 * most)))
-        self.cut = self.labels + theme.px(146)
+        most = max(len(self._weights(row)) for row in self.rows)
+        self.block = theme.px(wide * (30 if most <= 4 else 18))
+        """The width of a shared matrix."""
+        widest = max(
+            sum(sum(self._widths(key)) for key in self._weights(row)) + text_width(self._name(row), bold=True)
+            for row in self.rows
+        )
+        self.labels = rect.left() + max(widest + theme.px(8), theme.px(156))
+        """Where the rows' names end."""
+        self.cut = self.labels + theme.px(90)
         room = rect.right() - self.cut - 6
-        count = min(self.last, max(int(room / theme.px(88)), 1))
+        count = min(self.last, max(int(room / theme.px(84)), 1))
         self.first = min(max(self.moment.time - count // 2, 1), self.last - count + 1)
         self.times = range(self.first, self.first + count)
         self.width = min(room / count, theme.px(190 * wide))
@@ -49,19 +56,17 @@ class Unrolled:
                 kind = "activation" if inner[key].operation in ACTIVATIONS else inner[key].operation
                 levels.setdefault((depth, kind), []).append(inner[key])
 
-        def weight(depth: tuple[int, str]) -> int:
+        def rank(depth: tuple[int, str]) -> int:
+            """The lowest are the last to lose their rows."""
             first = levels[depth][0]
-            if first.symbol.name in self.carried or first.operation == "concat":
+            if first.symbol.name in self.carried:
                 return 0
             if first.operation == "lookup" or first.symbol.name == "z":
                 return 1
-            return (
-                2
-                if first.operation in ACTIVATIONS and len(levels[depth]) > 1
-                else 3 + (first.operation != "affine")
-            )
+            gates = first.operation in ACTIVATIONS and len(levels[depth]) > 1
+            return 2 if gates else {"concat": 3, "affine": 4}.get(first.operation, 5)
 
-        kept = sorted(sorted(levels, key=weight)[: max(int(self.body.height() / theme.px(25)), 4)])
+        kept = sorted(sorted(levels, key=rank)[: max(int(self.body.height() / theme.px(25)), 4)])
         rows = [[quantity.symbol.name for quantity in levels[depth]] for depth in kept]
         folded = {name: name for row in rows for name in row} | {"y": "y", "L": "L"}
         for quantity in reversed(list(inner.values())):
@@ -128,37 +133,34 @@ class Unrolled:
 
     def _shared(self) -> None:
         stage, left = self.stage, self.rect.left()
-        stage.small(QRectF(left, self.body.top() - theme.px(16), self.labels - left, 14), "shared weights")
+        heading = QRectF(left, self.body.top() - theme.px(16), self.labels - left, theme.px(14))
+        self.painter.text(heading, "shared weights", theme.colour.muted, "left", 11)
         for level, row in enumerate(self.rows):
-            y, column = self._y(level), self.columns[self.last]
+            y, first = self._y(level), self.columns[self.last][row[0]]
             self._weight_blocks(self._weights(row), y)
-            first = column[row[0]]
-            names = " ".join(column[name].symbol.name.replace("_", "") for name in row)
-            if first.operation == "concat":
-                names += f" = [{'; '.join(self.moment[key].symbol.name for key in first.inputs)}]"
-            place = QRectF(self.labels - theme.px(12), y - 8, theme.px(68), 16)
+            place = QRectF(left, y - 8, self.labels - left, 16)
             lit = self.stage.current and self.folded.get(self.moment[self.stage.current].symbol.name) in row
-            self.painter.text(place, names, stage.glow if lit else None, "right", 12, bold=True)
-            size = QRectF(place.right() + 4, place.y(), theme.px(34), 16)
+            self.painter.text(place, self._name(row), stage.glow if lit else None, "right", bold=True)
+            size = QRectF(place.right() + 4, place.y(), theme.px(40), 16)
             self.painter.text(size, f"{first.value.rows.size:,}", theme.colour.muted, "left", 10)
 
+    def _name(self, row: list[str]) -> str:
+        first, name = self.columns[self.last][row[0]], " ".join(row).replace("_", "")
+        parts = "; ".join(self.moment[key].symbol.name for key in first.inputs)
+        return f"{name} = [{parts}]" if first.operation == "concat" else name
+
+    def _widths(self, key: str) -> tuple[float, float, float]:
+        """Of a shared weight's name, its block and the gap after it."""
+        name = text_width(str(self.moment[key].symbol), 11.5, True) + theme.px(3)
+        return name, self.block * (1 if self.moment[key].value.columns.size > 1 else 0.4), theme.px(5)
+
     def _weight_blocks(self, weights: list[str], y: float) -> None:
-        """Each with its name beside it or, in a crowded row, above it."""
-        stage, crowded, line = self.stage, len(weights) > 2, theme.px(11)
-        shares = [1 if self.moment[key].value.columns.size > 1 else 0.75 for key in weights]
-        x, height = self.rect.left() + 3, min(self.pitch - (1 if crowded else 6), theme.px(34 + 11 * crowded))
-        unit = min((self.labels - x - theme.px(11)) / max(sum(shares), 1), theme.px(52))
-        for key, share in zip(weights, shares, strict=True):
-            place = QRectF(x, y - height / 2, unit * share - 4, height)
-            if crowded:
-                stage.title(QRectF(x - 6, place.top(), place.width() + 12, line), key, size=9.5)
-                place.setTop(place.top() + line)
-            else:
-                named = text_width(str(self.moment[key].symbol), 12, True) + 4
-                stage.title(QRectF(x, y - 8, named, 16), key, size=12)
-                place = QRectF(x + named + 1, place.top(), max(place.width() - named - 1, 5), height)
-            stage.block(key, place)
-            x += unit * share
+        x, height = self.rect.left(), min(self.pitch - 6, theme.px(34))
+        for key in weights:
+            name, block, gap = self._widths(key)
+            self.stage.title(QRectF(x, y - 8, name - 2, 16), key, size=11.5)
+            self.stage.block(key, QRectF(x + name, y - height / 2, block, height))
+            x += name + block + gap
 
     def _before(self) -> None:
         """What came before the first column: the state, and the cut-off if that is where it lies."""
