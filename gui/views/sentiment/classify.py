@@ -11,7 +11,7 @@ from engine.api.requests import SelectModel
 from engine.api.sentiment import Classified, Classify
 from gui import theme
 from gui.context import Context
-from gui.views.sentiment.classes import choose_sentence
+from gui.views.sentiment.classes import choose_sentence, models_on_show
 from gui.views.sentiment.readings import Column, Rows
 from gui.views.view import Table, View
 from gui.widgets.controls import STRETCH, TextField, button, column, label, row
@@ -74,9 +74,6 @@ class ClassifyView(View):
             order_matters=any(
                 run.step and seen.changed_class and seen.probabilities.max() > 0.7 for run, seen in pairs
             ),
-            negations=max(
-                (float(seen.summary[2]) for run, seen in pairs if "lexicon" in run.traits), default=0
-            ),
         )
         self.canvas.update()
 
@@ -121,9 +118,7 @@ class ClassifyView(View):
             return
         margin = min(max(text_width(token, 13) for token in answer.tokens[:40]) + 26, theme.px(130))
         margin = max(margin, theme.px(76))
-        room = max(1, int((rect.width() - margin) // theme.px(NARROWEST)))
-        first = max(0, status.active + 1 - room)
-        shown = range(len(status.runs))[first : first + room]
+        shown = models_on_show(status, (rect.width() - margin) / theme.px(NARROWEST))
         width = min((rect.width() - margin) / len(shown), theme.px(560))
         rows = Rows.within(rect.adjusted(0, 4, 0, -1), len(answer.tokens), len(answer.classes))
         colours = theme.run_colours(status)

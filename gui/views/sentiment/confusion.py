@@ -10,11 +10,11 @@ from engine.api.requests import SelectModel
 from engine.api.sentiment import Confusion, GetConfusion
 from gui import theme
 from gui.context import Context
-from gui.views.sentiment.classes import SPLITS, chosen_split
+from gui.views.sentiment.classes import SPLITS, chosen_split, models_on_show
 from gui.views.view import Table, View
 from gui.widgets.controls import Choice, column
 from gui.widgets.growing import GrowingCanvas
-from gui.widgets.painter import Painter, text_width
+from gui.widgets.painter import Painter, cell_at, text_width
 
 DARKEST = 0.6
 """The opacity of a cell that holds all of its class, which leaves its count readable."""
@@ -65,9 +65,9 @@ class ConfusionView(View):
             return
         longest = max(map(text_width, answer.classes))
         margin = min(longest + theme.px(16), theme.px(130)) + theme.px(30)
-        room = max(1, int((rect.width() - margin) // theme.px(16 + 40 * max(len(answer.classes), 4))))
-        first = max(0, status.active + 1 - room)
-        shown = range(len(status.runs))[first : first + room]
+        shown = models_on_show(
+            status, (rect.width() - margin) / theme.px(16 + 40 * max(len(answer.classes), 4))
+        )
         width = (rect.width() - margin) / len(shown)
         top, height = theme.px(26), rect.height() - theme.px(26 + 38)
         # Where the names do not fit under the columns, numbers stand for them.
@@ -102,21 +102,16 @@ class ConfusionView(View):
             rect, (paper + (theme.rgb(ink) - paper) * DARKEST * shares[..., None]).astype(np.uint8)
         )
 
-        def cell_at(point: QPointF) -> tuple[int, int]:
-            places = (point.y() - rect.y()) / height, (point.x() - rect.x()) / width
-            true, predicted = (min(max(int(place), 0), len(classes) - 1) for place in places)
-            return true, predicted
-
         def box(true: int, predicted: int) -> QRectF:
             return QRectF(rect.x() + predicted * width, rect.y() + true * height, width, height)
 
         def tip(point: QPointF) -> str:
-            true, predicted = cell = cell_at(point)
+            true, predicted = cell = cell_at(rect, point, *counts.shape)
             share = f"{counts[cell]:,} of the {counts[true].sum():,} labelled {classes[true]}"
             return f"{title} says {classes[predicted]}\nfor {share} ({shares[cell]:.0%})"
 
         def click(point: QPointF) -> None:
-            self._open(index, cell_at(point))
+            self._open(index, cell_at(rect, point, *counts.shape))
 
         self.canvas.spot(rect, index, tip, click)
         for true, predicted in np.ndindex(counts.shape) if height >= theme.px(12) else ():

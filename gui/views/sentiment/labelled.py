@@ -3,14 +3,16 @@
 from PySide6.QtCore import QRectF
 
 from engine.api.sentiment import GetLabelled, Labelled
+from engine.api.tables import Columns
 from gui import theme
 from gui.context import Context
+from gui.views.points.columns import ColumnsView
 from gui.views.sentiment.classes import class_colours
 from gui.views.sentiment.listing import Line, Listing
 from gui.views.view import Table, View
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.canvas import Canvas
-from gui.widgets.controls import STRETCH, Choice, column, label, row
+from gui.widgets.controls import column, label, row
 from gui.widgets.painter import Painter
 
 MOST_BARS = 6
@@ -26,21 +28,11 @@ class LabelledView(View):
         self.answer: Labelled | None = None
         self.summary = label(wrap=True)
         self.notes = label(role="muted", size=12, wrap=True)
-        self.text_column, self.label_column = Choice("Sentence column", {}), Choice("Label column", {})
-        self.text_column.chosen.connect(lambda name: context.configure(columns=(name,)))
-        self.label_column.chosen.connect(lambda name: context.configure(label=name))
-        for choice in (self.text_column, self.label_column):
-            choice.setFixedWidth(theme.px(140))
-        self.bars = Canvas("Sentences in each class", self._paint)
+        self.columns = ColumnsView(context)
+        self.columns.setFixedWidth(theme.px(220))
+        self.bars = Canvas("Sentences in each class", self._paint, inert=True)
         self.listing = Listing(context)
-        choices = row(
-            label("Sentences from", "muted", 12),
-            self.text_column,
-            label("labels from", "muted", 12),
-            self.label_column,
-            STRETCH,
-        )
-        layout = column(self.summary, self.notes, choices, self.bars)
+        layout = column(self.summary, self.notes, row(self.bars, self.columns, spacing=24))
         layout.addWidget(self.listing, 1)
         self.setLayout(layout)
 
@@ -58,13 +50,10 @@ class LabelledView(View):
         hint = ("Drop a CSV or TSV file of your own sentences and labels on this window to learn those.",)
         self.notes.setText("\n".join(answer.notes or hint * ("own" not in self.status.run.traits)))
         self.notes.setVisible(bool(self.notes.text()))
-        for choice, name in (
-            (self.text_column, answer.text_columns[0]),
-            (self.label_column, answer.label_column),
-        ):
-            choice.offer({name: name for name in answer.columns})
-            choice.display(name)
-        self.bars.setFixedHeight(theme.px(22) * min(len(answer.classes), MOST_BARS + 1))
+        self.columns.draw(Columns(answer.columns, answer.text_columns, answer.label_column, "", ()))
+        height = theme.px(22) * min(max(len(answer.classes), 4), MOST_BARS + 1)
+        for each in (self.bars, self.columns):
+            each.setFixedHeight(height)
         self.bars.update()
         colours, classes = class_colours(answer.classes), answer.classes
         self.listing.display(

@@ -12,8 +12,11 @@ from gui import theme
 from gui.context import Context
 from gui.views.sentiment.classes import choose_sentence
 from gui.widgets.canvas import Canvas
+from gui.widgets.columns import paint_name, paint_note
 from gui.widgets.controls import column, scrolling
 from gui.widgets.painter import Painter, text_width
+
+PITCH = 24
 
 
 class Line(NamedTuple):
@@ -23,6 +26,10 @@ class Line(NamedTuple):
     detail: str
 
 
+def _tip(line: Line, _: QPointF) -> str:
+    return f"{fill(line.text[:600], 52, max_lines=4)}\n{line.detail}"
+
+
 class Listing(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -30,35 +37,37 @@ class Listing(QWidget):
         self._empty = ""
         self.lines: Sequence[Line] = ()
         self.canvas = Canvas("Sentences", self._paint)
+        self.canvas.pointed.connect(self._reveal)
         self.area = scrolling(self.canvas)
         self.setLayout(column(self.area))
 
     def display(self, lines: Sequence[Line], empty: str = "") -> None:
         self.lines, self._empty = lines, empty
-        self.canvas.setMinimumHeight(len(lines) * theme.px(24))
+        self.canvas.setMinimumHeight(len(lines) * theme.px(PITCH))
         self.canvas.update()
 
     def _paint(self, painter: Painter, rect: QRectF) -> None:
         if not self.lines:
-            painter.text(rect, self._empty, theme.colour.muted, size=13, wrap=True)
+            paint_note(painter, rect, self._empty)
             return
-        pitch, seen = theme.px(24), self.canvas.visibleRegion().boundingRect()
-        tags = min(
-            max(text_width(tag, 11, True) for tag in {line.tag for line in self.lines}), rect.width() / 3
-        )
+        pitch, seen = theme.px(PITCH), self.canvas.visibleRegion().boundingRect()
+        widest = max(text_width(tag, 12.5) for tag in {line.tag for line in self.lines})
+        tags = min(widest + theme.px(22), rect.width() / 3)
         for index, line in enumerate(self.lines):
             place = QRectF(0, index * pitch, rect.width() - 4, pitch)
+            self.canvas.spot(place, index, partial(_tip, line), partial(self._open, line.text))
             if not place.intersects(seen.toRectF()):
                 continue
             if index % 2 or self.canvas.hovered == index:
                 shade = theme.colour.accent_soft if self.canvas.hovered == index else theme.colour.field
                 painter.box(place, shade, radius=4)
-            painter.text(place.adjusted(6, 0, -tags - 14, 0), line.text[:300], align="left", size=13)
-            painter.text(
-                place.adjusted(place.width() - tags - 6, 0, -6, 0), line.tag, line.colour, "right", 11, True
-            )
-            tip = f"{fill(line.text[:600], 52, max_lines=4)}\n{line.detail}"
-            self.canvas.spot(place, index, tip, partial(self._open, line.text))
+            painter.text(place.adjusted(6, 0, -tags - 8, 0), line.text[:300], align="left", size=13)
+            paint_name(painter, place.adjusted(place.width() - tags, 0, 0, 0), line.tag, line.colour)
+
+    def _reveal(self, index: int | None) -> None:
+        """Up and Down go on past the edge of the list."""
+        if index is not None and not self.canvas.underMouse():
+            self.area.ensureVisible(0, round((index + 0.5) * theme.px(PITCH)), 0, theme.px(PITCH))
 
     def _open(self, text: str, _: QPointF) -> None:
         choose_sentence(self._context, text)

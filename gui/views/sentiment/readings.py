@@ -123,7 +123,7 @@ class Column:
                 painter.box(cell, inks[place] if counted else colour.field, radius=4)
                 size = min(12, cell.height() / theme.scale - 2)
                 text = (token if place else "1") if counted else "0"
-                ink = (colour.card if place else colour.ink) if counted else colour.faint
+                ink = (colour.card if place else colour.ink) if counted else colour.muted
                 painter.text(cell, text, ink, size=size, bold=counted)
                 tip = f"“{token}” {'counts' if counted else 'does not count'} among the {name}"
                 self.canvas.spot(cell, ("feature", self.index, index, place), tip)

@@ -14,6 +14,7 @@ from gui.views.embeddings.origin import VectorOrigin
 from gui.views.view import Table, View
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.canvas import Canvas
+from gui.widgets.columns import band, paint_name, paint_note
 from gui.widgets.controls import STRETCH, Caption, Choice, Panel, TextField, button, clear, column, label, row
 from gui.widgets.growing import GrowingCanvas
 from gui.widgets.painter import Painter, text_width
@@ -56,7 +57,7 @@ class TwoTasksView(View):
             GrowingCanvas(task, partial(self._paint, side), (380, 480)) for side, task in enumerate(TASKS)
         ]
         self.sides[1].setLayout(column(STRETCH, row(STRETCH, self.learn, STRETCH), STRETCH))
-        self.key = Canvas("Key", self._paint_key)
+        self.key = Canvas("Key", self._paint_key, inert=True)
         self.key.setFixedHeight(theme.px(18))
         footer = QWidget()
         footer.setLayout(row(self.borrow, STRETCH))
@@ -135,23 +136,15 @@ class TwoTasksView(View):
     def _paint(self, place: int, painter: Painter, rect: QRectF) -> None:
         if not (answer := self.answer):
             return
-        side, muted = (answer.classifier, answer.language)[place], theme.colour.muted
+        side = (answer.classifier, answer.language)[place]
         if not side:
-            above = QRectF(20, 0, rect.width() - 40, theme.px(60)).translated(
-                0, rect.height() / 2 - theme.px(86)
-            )
+            above = band(rect, rect.height() / 2 - theme.px(86), theme.px(60)).adjusted(20, 0, -20, 0)
             text = "Would a model that only predicts the next word put the same words together?"
-            painter.text(above, text, muted, size=13, wrap=True)
+            paint_note(painter, above, text)
         elif not side.trained:
-            painter.text(rect, "Its vectors are still random. Press Train.", muted, size=13, wrap=True)
+            paint_note(painter, rect, "Its vectors are still random. Press Train.")
         elif not side.neighbours:
-            painter.text(
-                rect,
-                f"It has no vector for “{answer.word[:40]}”. Try a commoner word.",
-                muted,
-                size=13,
-                wrap=True,
-            )
+            paint_note(painter, rect, f"It has no vector for “{answer.word[:40]}”. Try a commoner word.")
         else:
             self._paint_neighbours(place, painter, rect, side, answer)
 
@@ -181,6 +174,5 @@ class TwoTasksView(View):
             "on neither": colour.faint,
         }
         for text, fill in entries.items():
-            painter.box(QRectF(x, rect.center().y() - 5, 10, 10), fill, radius=2)
-            painter.text(rect.adjusted(x + 15, 0, 0, 0), text, colour.muted, "left")
-            x += text_width(text) + 34
+            paint_name(painter, rect.adjusted(x, 0, 0, 0), text, fill)
+            x += text_width(text, 12.5) + theme.px(36)

@@ -93,6 +93,20 @@ def test_a_table_of_many_classes_works_on_every_page(launch, tmp_path):
     for page in ("Classify", "Word vectors", "One pass", "Text"):
         user.press(page)
         assert not any(card.message.text() for card in user.window.workspace.cards)
-    user.choose(user.view("labelled").label_column, "odd")
+    user.choose(user.view("labelled").columns.label, "odd")
     assert user.view("labelled").answer.classes == ("0", "1")
     assert not user.problems
+
+
+def test_the_keyboard_goes_down_a_long_list(launch):
+    user = launch("sentiment")
+    user.press("Text")
+    listing = user.view("labelled").listing
+    listing.canvas.repaint()
+    for _ in range(50):
+        QTest.keyClick(listing.canvas, Qt.Key.Key_Down)
+    assert listing.canvas.visibleRegion().contains(user.spot(listing.canvas, 49))
+    wanted = listing.lines[49].text
+    QTest.keyClick(listing.canvas, Qt.Key.Key_Return)
+    user.settle()
+    assert user.view("classify").field.text() == wanted
