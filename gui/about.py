@@ -13,6 +13,7 @@ KEYS_IN_VIEWS = {
     "Move between controls": "Tab",
     "Previous or next step of a pass": "← →",
     "Visit the parts of a picture": "↑ ↓",
+    "Point anywhere in a picture": "Alt + ← ↑ ↓ →",
     "Press the button or part": "Enter",
 }
 
