@@ -133,9 +133,19 @@ def run(argv: Sequence[str]) -> None:
 
     if sys.platform == "win32":
         importlib.import_module("torch")  # There its libraries can fail to load after Qt's.
-    importlib.import_module("gui.render" if command else "gui.app").run(
-        Worker(recovery=not command), arguments
-    )
+    _load_qt()
+    front = importlib.import_module("gui.render" if command else "gui.app")
+    front.run(Worker(recovery=not command), arguments)
+
+
+def _load_qt() -> None:
+    try:
+        importlib.import_module("PySide6.QtWidgets")
+    except ImportError as error:
+        raise Problem(
+            f"Qt cannot load ({error}). Install the system package that holds what is missing. "
+            "On Linux, “python3 run.py” in Nextword's source folder names them all."
+        ) from None
 
 
 def _refuse_misspelled(word: str) -> None:

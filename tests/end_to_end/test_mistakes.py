@@ -1,6 +1,7 @@
 """A mistake gives one plain message that names the cause, status 2, and loses nothing."""
 
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -100,6 +101,11 @@ def test_a_mistake_is_named_and_changes_nothing(nextword, folder, monkeypatch, l
     before = contents()
     assert MISTAKES[line] in nextword.refusal(*shlex.split(line))
     assert contents() == before
+
+
+def test_a_qt_that_cannot_load_is_explained(nextword, monkeypatch):
+    monkeypatch.setitem(sys.modules, "PySide6.QtWidgets", None)
+    assert "Qt cannot load" in nextword.refusal("render", "xor", "--out", "a.png")
 
 
 def test_an_unexpected_error_goes_to_a_log_that_the_message_names(nextword, home, monkeypatch):

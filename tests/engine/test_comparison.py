@@ -115,6 +115,13 @@ def test_a_disagreement_opens_with_the_probabilities_that_it_was_listed_with(lab
         assert max(each.probabilities, key=each.probabilities.get) == "LSTM"
 
 
+def test_with_nothing_typed_a_held_out_sentence_is_read(lab):
+    reading = ask(lab, comparison.ReadSentence(""))
+    valid = lab.bench.run.corpus.valid.tolist()
+    assert reading.source == "valid" and len(reading.ids) > 3 and reading.labels[-1].isalpha()
+    assert any(tuple(valid[at : at + len(reading.ids)]) == reading.ids for at in range(len(valid)))
+
+
 def test_surprisal_follows_the_scoring_rule_for_rare_words_too(lab):
     text = "The zyzzyva opened their books."
     reading = ask(lab, comparison.ReadSentence(text))

@@ -3,8 +3,11 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+import run as launcher
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in for Python is a shell script")
 
@@ -42,6 +45,26 @@ def test_set_up_is_silent_on_standard_output_and_runs_only_when_needed(launch, t
     assert launch("lessons") == (2, "lessons\n", 2)
     (tmp_path / "constraints.txt").write_text("numpy==3\n")
     assert launch("lessons") == (2, "lessons\n", 3)
+
+
+@pytest.mark.parametrize(
+    ("user", "answer", "installs"),
+    [(0, None, True), (1000, "y", True), (1000, "", False), (1000, None, False)],
+)
+def test_system_packages_need_root_or_consent(monkeypatch, capsys, user, answer, installs):
+    calls = []
+    monkeypatch.setattr(launcher, "succeeds", lambda *command: calls.append(command) or True)
+    monkeypatch.setattr("os.geteuid", lambda: user)
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    monkeypatch.setattr(
+        "sys.stdin", SimpleNamespace(isatty=lambda: answer is not None, readline=lambda: answer)
+    )
+    launcher.install_system(["libegl1"], "The window")
+    assert [(call[0] == "sudo", call[-1]) for call in calls] == [
+        (user > 0, "update"),
+        (user > 0, "libegl1"),
+    ] * installs
+    assert "libegl1" in capsys.readouterr().err
 
 
 def test_a_failed_install_is_tried_again(launch, tmp_path):

@@ -29,6 +29,7 @@ _DOUBLE = regex.compile(r"[\"“”„«»「」\n]")
 _SINGLE = regex.compile(r"(?<!\p{L})['‘’‚‹›『』]|['‘’‚‹›『』](?!\p{L})|\n")
 _STOP = regex.compile(r"\p{Sentence_Terminal}[\p{Pf}\p{Pi}\p{Pe}\"']*\s*$")
 _TITLE = regex.compile(r"\b\p{Lu}\p{Ll}{0,2}\.\s*$")
+_CLOSING_MARKS = regex.compile(r"(?<=\w)\W+$")
 _sentences: WeakKeyDictionary[Corpus, list[str]] = WeakKeyDictionary()
 _openings: WeakKeyDictionary[Corpus, list[int]] = WeakKeyDictionary()
 
@@ -61,10 +62,9 @@ def passage(
 
 
 def words_or_example(corpus: Corpus, text: str) -> list[str]:
-    """The tokens of typed text or, if there are none, of a held-out sentence or item."""
-    return corpus.vocabulary.split(text) or corpus.vocabulary.split(
-        sentence(corpus, 0).split(PILCROW)[0].strip()
-    )
+    """The tokens of typed text or, if there are none, of a held-out sentence or item up to its last word."""
+    split = corpus.vocabulary.split
+    return split(text) or split(_CLOSING_MARKS.sub("", sentence(corpus, 0).split(PILCROW)[0].strip()))
 
 
 def labels_of(vocabulary: Vocabulary, ids: Ints, words: Sequence[str] = ()) -> tuple[str, ...]:
