@@ -14,7 +14,8 @@ KEYS_IN_VIEWS = {
     "Previous or next step of a pass": "← →",
     "Visit the parts of a picture": "↑ ↓",
     "Point anywhere in a picture": "Alt + ← ↑ ↓ →",
-    "Press the button or part": "Enter",
+    "Press a control or part": "Enter",
+    "Leave a box": "Esc",
 }
 
 
@@ -46,7 +47,9 @@ def show_shortcuts(window: QMainWindow) -> None:
     for title, keys in groups.items():
         grid = min(halves, key=QGridLayout.rowCount)
         if keys:
-            grid.addWidget(label(title, size=14, bold=True), grid.rowCount(), 0)
+            heading = label(title, size=14, bold=True)
+            heading.setContentsMargins(0, theme.px(10) * (not grid.isEmpty()), 0, 0)
+            grid.addWidget(heading, grid.rowCount(), 0)
         for what, key in keys.items():
             grid.addWidget(label(what), grid.rowCount(), 0)
             grid.addWidget(label(key, "muted"), grid.rowCount() - 1, 1, Qt.AlignmentFlag.AlignRight)

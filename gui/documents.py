@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 from engine.api.counts import ExportArpa
 from engine.api.embeddings import ExportVectors, LoadVectors
 from engine.api.requests import OpenFiles, OpenText, SaveModel
+from gui import theme
 from gui.context import Context
 from gui.preferences import Preferences
 
@@ -97,6 +98,7 @@ class Documents:
         dialog = QFileDialog(self._window, title, self._preferences.text("folder"))
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setFileMode(mode)
+        dialog.resize(theme.px(760), theme.px(480))
 
         def accepted() -> None:
             paths = [Path(name) for name in dialog.selectedFiles()]

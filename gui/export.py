@@ -1,11 +1,13 @@
 """Any card as a picture or a table, to a file or the clipboard."""
 
 import csv
+import html
 import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 
 from PySide6.QtCore import QBuffer, QPoint, Qt
 from PySide6.QtGui import QImage, QPaintDevice, QPainter, QPicture
@@ -18,6 +20,7 @@ from gui.card import Card
 from gui.documents import Documents, file_name
 from gui.views.view import Table
 from gui.widgets.controls import drop_down
+from gui.widgets.direction import isolated, right_to_left
 
 SHARPNESS = 2
 """Pixels of an exported picture to one of the screen's, so that it prints well."""
@@ -26,6 +29,7 @@ NOT_TEXT_TO_A_SPREADSHEET = re.compile(
     r"\s*([=+\-@＝＋－＠]|[#$€£(.]?\d|(true|false)\s*$|#\w+|[a-z]{3,9}[-/ ]\d+$)|['\t\r]", re.IGNORECASE
 )
 """How formulas, numbers, dates and error values begin."""
+TEXT_RUN = re.compile(r'(?P<tag><text [^>]* y="(?P<baseline>[^"]*)"[^>]*>)(?P<text>[^<]*)')
 
 
 def offer_exports(documents: Documents, card: Card) -> None:
@@ -87,7 +91,23 @@ def svg(card: Card) -> bytes:
     _render(card, recording)
     with QPainter(generator) as painter:
         recording.play(painter)
-    return bytes(buffer.data().data())
+    return _with_directions(bytes(buffer.data().data()).decode()).encode()
+
+
+def _with_directions(drawing: str) -> str:
+    """Qt writes each run of a line without its direction, so a Hebrew line's “?)” would come out reversed."""
+    mirrored = set()
+    for _, group in groupby(TEXT_RUN.finditer(drawing), key=lambda run: run["baseline"]):
+        line = {run.start(): html.unescape(run["text"]) for run in group}
+        if right_to_left("".join(line.values())):
+            mirrored |= {start for start, text in line.items() if not re.search("[A-Za-z0-9]", text)}
+
+    def directed(run: re.Match[str]) -> str:
+        # An ordinary space at a run's end would go to its right whatever the direction.
+        text = isolated(run["text"].replace(" ", "\N{NO-BREAK SPACE}"), mirrored=True)
+        return run["tag"] + text if run.start() in mirrored else run[0]
+
+    return TEXT_RUN.sub(directed, drawing)
 
 
 def delimited(table: Table, separator: str = ",") -> str:

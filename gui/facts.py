@@ -1,9 +1,16 @@
-"""What a lesson's things to try are checked against."""
+"""Which of a lesson's things to try are on offer, and what they are checked against."""
 
 from typing import Any
 
+from engine.api.lesson import Try
 from engine.api.status import Status
 from gui.context import Context
+
+
+def fitting_tries(status: Status) -> list[Try]:
+    """Those that name the lesson's own source are left out while other data is open."""
+    usual, source = status.lesson.experiments()[0].source, status.run.experiment.source
+    return [each for each in status.lesson.tries if source == usual or each.when.get("source") != usual]
 
 
 def all_facts(context: Context, status: Status) -> dict[str, Any]:

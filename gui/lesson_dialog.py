@@ -15,7 +15,8 @@ from engine.api.status import Status
 from gui import theme
 from gui.context import Context
 from gui.documents import Documents, file_name
-from gui.widgets.controls import STRETCH, button, column, label, pad, row
+from gui.facts import fitting_tries
+from gui.widgets.controls import STRETCH, Note, button, column, label, pad, row
 
 SUFFIX = "nwlesson"
 
@@ -44,6 +45,7 @@ class LessonDialog(QDialog):
         self._context, self._documents = context, documents
         self._lesson = lesson = status.lesson
         self._speed = status.speed
+        self._tries = fitting_tries(status)
         self._settings = [
             name
             for name, place in PLACEMENT.items()
@@ -60,8 +62,8 @@ class LessonDialog(QDialog):
         }
         self.settings = Ticks("Settings to show", titles)
         self.pages = Ticks("Pages to show", {page.title: True for page in lesson.pages})
-        self.tries = Ticks("Things to try", {each.text: True for each in lesson.tries})
-        self.problem = label(role="problem", wrap=True)
+        self.tries = Ticks("Things to try", {each.text: True for each in self._tries})
+        self.problem = Note(size=13)
         lists = (
             column(label(ticks.accessibleName(), bold=True), ticks, spacing=4)
             for ticks in (self.settings, self.pages, self.tries)
@@ -88,14 +90,14 @@ class LessonDialog(QDialog):
         old, context = self._lesson, self._context
         pages = list(compress(old.pages, self.pages.ticked()))
         if not pages or not self.title.text().strip():
-            self.problem.setText("A lesson needs a title and at least one page.")
+            self.problem.display("A lesson needs a title and at least one page.")
             return
         shown = set(compress(self._settings, self.settings.ticked()))
         changes = {
             "title": self.title.text().strip(),
             "text": self.text.toPlainText(),
             "pages": pages,
-            "tries": list(compress(old.tries, self.tries.ticked())),
+            "tries": list(compress(self._tries, self.tries.ticked())),
             "hide": [name for name in self._settings if name not in shown],
             "inputs": {name: value for name, value in context.selection.items() if isinstance(value, str)},
             "speed": self._speed,
@@ -103,7 +105,7 @@ class LessonDialog(QDialog):
         try:
             lesson = checked(Lesson, dict(old) | changes)
         except Problem as problem:
-            self.problem.setText(str(problem))
+            self.problem.display(str(problem))
             return
         self.accept()
         name = file_name(lesson.title) or "lesson"

@@ -74,6 +74,7 @@ def _save_lesson(window: "Window") -> None:
 def _edit(menu: QMenu, window: "Window") -> None:
     context = window.context
     undo = add(menu, "&Undo", "Ctrl+Z", lambda: context.send(Undo()))
+    undo.setIconText("Undo")  # Its name in the list of shortcuts.
     add(menu, "&Paste a text to learn", "Ctrl+Shift+V", window.documents.paste)
 
     def copy(command: CommandLine) -> None:
@@ -116,6 +117,7 @@ def _view(menu: QMenu, window: "Window") -> None:
         if window.presenting and not window.workspace.expanded:
             window.present(False)
         window.workspace.expand(None)
+        window.workspace.setFocus()  # Out of any box, so that Space trains again.
 
     add(menu, "&Back to the usual view", "Esc", back)
     menu.addSeparator()

@@ -14,6 +14,7 @@ from engine.api.status import Status
 from gui import theme
 from gui.context import Context
 from gui.widgets.controls import STRETCH, Panel, button, clear, column, drop_down, label, pad, row, scrolling
+from gui.widgets.focus import keeping_focus
 from gui.widgets.form import SettingRow
 from gui.widgets.icons import icon
 
@@ -53,7 +54,8 @@ class SettingsPanel(Panel):
         built = (shape, [other.title for other in status.runs])
         if built != self._built:
             self._built = built
-            self._build(status)
+            with keeping_focus(self):
+                self._build(status)
         elif status.training and run.experiment is self._values:
             return
         self._values = run.experiment

@@ -4,11 +4,11 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 
-from engine.api.lesson import Lesson, lessons
+from engine.api.lesson import Lesson, Try, lessons
 from engine.api.requests import OpenLesson
 from gui import theme
 from gui.context import Context
-from gui.facts import all_facts
+from gui.facts import all_facts, fitting_tries
 from gui.preferences import Preferences
 from gui.widgets.controls import Panel, clear, column, label, pad, row, scrolling
 
@@ -27,6 +27,7 @@ class Sidebar(Panel):
         self._known: dict[str, tuple[Lesson, QListWidgetItem]] = {}
         self._lesson: Lesson | None = None
         self._source = ""
+        self._tries: list[Try] = []
         self.done: set[str] = set()
         """The open lesson's things that have been tried."""
 
@@ -82,7 +83,7 @@ class Sidebar(Panel):
             return
         lesson = status.lesson
         if lesson is not self._lesson or status.run.experiment.source != self._source:
-            self._source = status.run.experiment.source
+            self._source, self._tries = status.run.experiment.source, fitting_tries(status)
             self._open(lesson)
         waiting = [each for each in lesson.tries if each.text not in self.done]
         facts = all_facts(self._context, status) if waiting else {}
@@ -103,9 +104,7 @@ class Sidebar(Panel):
         self._list(lesson)
         clear(self._guide)
         self._guide.addWidget(label(lesson.text, size=12.5, wrap=True))
-        usual = lesson.experiments()[0].source
-        fitting = [each for each in lesson.tries if not each.when.get("source") == usual != self._source]
-        for each in fitting:
+        for each in self._tries:
             done = each.text in self.done
             mark = label("✓" if done else "○", "good" if done else "muted", 12.5, bold=True)
             mark.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -113,7 +112,7 @@ class Sidebar(Panel):
             self._guide.addLayout(
                 row(mark, label(each.text, "muted" if done else "", 12.5, not done, wrap=True), spacing=4)
             )
-        if len(fitting) < len(lesson.tries):
+        if len(self._tries) < len(lesson.tries):
             more = "There is more to try with the lesson’s own data: choose it under Source."
             self._guide.addWidget(label(more, "muted", 12, wrap=True))
         self._guide.addStretch(1)

@@ -156,6 +156,7 @@ QMainWindow, QDialog, #workspace { background: $page; }
 #rule { background: $border; min-height: 1px; max-height: 1px; margin: 0 8px; }
 #card { background: $card; border: 1px solid $border; border-radius: 8px; }
 QToolBar { border: none; }
+QFileDialog QToolButton { background: $faint; border-radius: 4px; padding: 2px; }
 #banner { background: $accent_soft; border: 1px solid $accent; border-radius: 8px; }
 #banner[problem=true] { background: $problem_soft; border-color: $problem; }
 QScrollArea, QScrollArea > QWidget > QWidget, QListWidget { background: transparent; border: none; }
@@ -201,7 +202,9 @@ QLineEdit, QComboBox, QPlainTextEdit {
 QLineEdit:focus, QComboBox:focus, QPlainTextEdit:focus { border-color: $accent; }
 QComboBox { combobox-popup: 0; }
 QComboBox::drop-down { border: none; width: 14px; }
-QComboBox QAbstractItemView { background: $card; border: 1px solid $border; }
+QComboBox QAbstractItemView { background: $card; border: 1px solid $border; outline: none; }
+QComboBox QAbstractItemView::item { padding: 4px; }
+QComboBox QAbstractItemView::item:selected { background: $accent; color: $on_accent; }
 QSlider { min-height: 18px; }
 QSlider::groove:horizontal { height: 4px; background: $border; border-radius: 2px; }
 QSlider::sub-page:horizontal { background: $accent; border-radius: 2px; }

@@ -42,7 +42,9 @@ class Window(QMainWindow):
         """Make every part afresh. They keep no state of their own, so this is also how the look changes."""
         app = QApplication.instance()
         assert isinstance(app, QApplication)
+        expanded = ""
         if old := self.takeCentralWidget():
+            expanded = self.workspace.expanded.view.title if self.workspace.expanded else ""
             self.workspace.rest()
             shiboken6.delete(old)
         system_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -62,6 +64,7 @@ class Window(QMainWindow):
             panel.setVisible(not self.presenting)
         self.workspace.setFocus()
         self.context.changed.emit()
+        self.workspace.expand({card.view.title: card for card in self.workspace.cards}.get(expanded))
 
     def choose_theme(self, name: str) -> None:
         self.theme = name
@@ -74,6 +77,8 @@ class Window(QMainWindow):
         state, full = self.windowState(), Qt.WindowState.WindowFullScreen
         self.setWindowState(state | full if on else state & ~full)
         self.arrange()
+        if on:
+            self.context.notify("Esc or F5 stops presenting.")
 
     def _type_scale(self) -> float:
         """As large as still leaves the cards the room that they have in a small window."""

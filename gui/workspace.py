@@ -130,6 +130,8 @@ class Workspace(Panel):
 
     def _build(self, layout: Layout, status: Status) -> None:
         self.rest()
+        if any(card.isAncestorOf(self.window().focusWidget()) for card in self.cards):
+            self.setFocus()  # Qt would pass it on to a setting.
         clear(self._body)
         self.cards, self._rows, self.expanded = [], [], None
         if not layout:

@@ -135,6 +135,7 @@ class GenerateView(WritingView):
         self._body.setDirection(
             QBoxLayout.Direction.TopToBottom if below else QBoxLayout.Direction.LeftToRight
         )
+        self.alternatives.setMinimumSize(theme.px(150), theme.px(128) * below)
         self.alternatives.setMaximumSize(theme.px(520 if below else 170), theme.px(128 if below else 400))
 
     def _inspect(self, index: int | None) -> None:
@@ -179,5 +180,6 @@ class GenerateView(WritingView):
         return text[-round(self.alternatives.width() / theme.px(9)) :].replace("\n", "¶")
 
     def _choose(self, place: int, id_: int, _: QPointF) -> None:
+        self.text.setFocus()  # The list is about to close.
         self.context.select(chosen=(*(token.choice.id for token in self.result.tokens[:place]), id_))
         self.context.report(chose_word=True)

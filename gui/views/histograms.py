@@ -47,9 +47,7 @@ class HistogramsView(View):
             counts = np.stack([np.bincount(moment, minlength=BINS) for moment in bins])
             self.histograms[name] = np.linspace(low, high, BINS + 1), counts / values.shape[1]
         run = self.status.run
-        how = (
-            "each column is a histogram; the bars are the latest" if run.step else "press Train to move them"
-        )
+        how = "each column is a histogram, the bars the latest" if run.step else "press Train to move them"
         self.hinted.emit(f"{run.title}: {how}")
         self.canvas.update()
 

@@ -50,12 +50,11 @@ class PerplexityView(View):
     def _loss_range(self, curves: list[Curve], end: float) -> tuple[float, float]:
         points = np.concatenate([np.zeros((0, 2)), *(np.column_stack((c.x, c.y)) for c in curves)])
         seconds, losses = points[np.isfinite(points[:, 1])].T
-        if not len(losses):
-            return 0, 1
-        low, late = losses.min(), losses[seconds >= OPENING * end].max(initial=0)
-        top = min(low + np.clip(late - low, *HEADROOM), losses.max())
         latest = [run.score.loss for run in self.status.runs if run.score and math.isfinite(run.score.loss)]
-        high = max(top, low + 0.2, *latest)
+        if not latest:
+            return 0, 1
+        low, best, late = losses.min(), min(latest), losses[seconds >= OPENING * end].max(initial=0)
+        high = max(min(best + np.clip(late - best, *HEADROOM), losses.max()), low + 0.2, *latest)
         margin = (high - low) * 0.09
         return max(low - margin, 0), high + margin
 

@@ -13,6 +13,7 @@ from gui.views.view import Table, View
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import Note, column, label, row, slider
+from gui.widgets.direction import isolated
 from gui.widgets.painter import Painter
 from gui.widgets.token_text import Token, TokenText
 from gui.wording import tip
@@ -54,7 +55,7 @@ class PreviewView(View):
         if preview is self.preview:
             return
         self.preview = preview
-        self.hinted.emit(preview.name)
+        self.hinted.emit(f"{isolated(preview.name)}; rare words are shaded")
         self.notes.display(" ".join(preview.notes))
         with QSignalBlocker(self.threshold):
             self.threshold.setValue(preview.min_count)

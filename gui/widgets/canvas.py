@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gui import theme
 from gui.widgets.controls import ENTER
+from gui.widgets.focus import by_tab, paint_focus_ring
 from gui.widgets.painter import Painter, text_width
 
 STRIDE = 4
@@ -85,8 +86,7 @@ class Canvas(QWidget):
                 ring = QRectF(self.pointer - QPointF(3, 3), self.pointer + QPointF(3, 3))
                 painter.box(ring, theme.colour.card, theme.colour.ink, 3, 2)
             if self._tabbed_to:
-                seen = self.visibleRegion().boundingRect().toRectF()
-                painter.box(seen.adjusted(1, 1, -1, -1), None, theme.colour.accent, 6, 2)
+                paint_focus_ring(painter, self.visibleRegion().boundingRect().toRectF())
             spot = self.spot_at(self.pointer)
             if spot and self.pointer and not self._dragging:
                 self._paint_tip(
@@ -136,7 +136,7 @@ class Canvas(QWidget):
         self.update()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        self._tabbed_to = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        self._tabbed_to = by_tab(event)
         super().focusInEvent(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:

@@ -45,7 +45,7 @@ class TokenGrid(QWidget):
         self._reveal |= (picked, labels) != (self.picked, self.tokens.labels)
         self.series, self.picked = series, picked
         widest = max((text_width(cell.text, 11) for each in series for cell in each.cells), default=0)
-        self.tokens.display(labels, widest + 6)
+        self.tokens.display(labels, widest + theme.px(8))
         self.setFixedHeight(theme.px(24 + min(len(series), 5) * 22 + 10))
         self.canvas.update()
 

@@ -7,14 +7,26 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QMetaMethod, QPoint, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QTextCharFormat, QTextCursor
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPaintEvent,
+    QTextCharFormat,
+    QTextCursor,
+)
 from PySide6.QtWidgets import QFrame, QTextEdit, QToolTip
 
 from gui import theme
 from gui.widgets.controls import ENTER
-from gui.widgets.painter import Colour
+from gui.widgets.focus import by_tab, paint_focus_ring
+from gui.widgets.painter import Colour, Painter
 from gui.wording import tip
 
+SHORT_LINE = 16
+"""Lines with fewer letters than this, such as names, run on side by side in larger type."""
 LONGEST_WORD = 200
 _ENDLESS_WORD = re.compile(rf"(\S{{{LONGEST_WORD}}})\S+")
 """Such as encoded data within a text. Qt takes seconds to wrap one, so it is shown cut short."""
@@ -42,16 +54,20 @@ class TokenText(QTextEdit):
         self.setFont(theme.font(size))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setMinimumSize(60, theme.px(36))
-        self.document().setDocumentMargin(1)
-        self.setViewportMargins(0, 0, theme.px(4), 0)
+        self.document().setDocumentMargin(theme.px(3))
         self.tokens: list[Token] = []
         self.selected: int | None = None
         self._ends: list[int] = []
+        self._runs_on = self._tabbed_to = False
 
     def display(self, tokens: Sequence[Token]) -> None:
         """Only what differs from the tokens on show is written again."""
         pairs = enumerate(zip(self.tokens, tokens, strict=False))
         same = next((index for index, (old, new) in pairs if old != new), min(len(tokens), len(self.tokens)))
+        lines = sum(token.text == "\n" for token in tokens)
+        runs_on = lines > 2 and sum(len(token.text) for token in tokens) < SHORT_LINE * lines
+        if runs_on != self._runs_on:
+            self._runs_on, same = runs_on, 0
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
         cursor.setPosition(self._ends[same - 1] if same else 0)
@@ -93,7 +109,7 @@ class TokenText(QTextEdit):
 
     def _write(self, cursor: QTextCursor, token: Token) -> int:
         start = cursor.position()
-        text = "¶\n" if token.text == "\n" else token.text
+        text = "¶" if token.text == "\n" else token.text
         if len(text) > LONGEST_WORD:
             text = _ENDLESS_WORD.sub(r"\1…", text)
         word = text if token.joined else text.lstrip(" ") or text
@@ -101,11 +117,15 @@ class TokenText(QTextEdit):
         style = QTextCharFormat()
         style.setFontWeight(700 if token.bold else 400)
         style.setFontUnderline(token.underline)
+        if self._runs_on:
+            style.setProperty(style.Property.FontPixelSize, round(1.3 * self.font().pixelSize()))
         if token.shade:
             style.setBackground(theme.opaque(token.shade))
         elif token.text == "\n":
             style.setForeground(QColor(theme.colour.muted))
         cursor.insertText(word, style)
+        if token.text == "\n":
+            cursor.insertText("\N{EM SPACE}" if self._runs_on else "\n", QTextCharFormat())
         return cursor.position() - start
 
     def _cursor(self, index: int) -> QTextCursor:
@@ -114,6 +134,20 @@ class TokenText(QTextEdit):
         cursor.setPosition((self._ends[index - 1] if index else 0) + (len(text) > 1 and text[0] == " "))
         cursor.setPosition(self._ends[index] - text.endswith("\n"), QTextCursor.MoveMode.KeepAnchor)
         return cursor
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._tabbed_to = by_tab(event)
+        super().focusInEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self._tabbed_to and self.hasFocus():
+            with Painter(self.viewport()) as painter:
+                paint_focus_ring(painter, self.viewport().rect().toRectF())
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        self.viewport().update()  # Or the ring would scroll too.
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):

@@ -33,6 +33,8 @@ def test_a_saved_model_reopens_with_the_same_continuation(launch, book, tmp_path
     assert history[-1].valid.loss < history[0].valid.loss
     assert user.count(user.view("perplexity"), theme.model_colour("rnn")) > 100
     assert user.count(user.view("perplexity"), theme.model_colour("ngram"), within=40) > 100
+    plot = user.view("perplexity").plot
+    assert plot.legend.height() and not plot.legend.geometry().intersects(plot.graphics.geometry())
     written = continuation(user, "The students")
     assert written.startswith("The students") and len(written.split()) > 20
     user.context.send(SaveModel(tmp_path / "model"))

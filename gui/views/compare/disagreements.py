@@ -87,7 +87,7 @@ class DisagreementsView(ComparingView):
         titles = list(self.found.places[0].probabilities)
         context, word, *cells = self._cells(rect, len(titles))
         painter.text(context, "Context", theme.colour.muted, self._sides[0], 11)
-        painter.text(word, "and what came", theme.colour.muted, self._sides[1], 11)
+        painter.text(word, "Next", theme.colour.muted, self._sides[1], 11)
         for cell, title in zip(cells, titles, strict=True):
             painter.text(cell, f"P: {title}", self.colour_of(title), size=11, bold=True)
 

@@ -52,7 +52,7 @@ class DraftPanel(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         room = self.width() * self.height() / theme.scale**2
-        self.text.setFont(theme.font(min(max(round(room**0.5 / 26), 13), 18)))
+        self.text.setFont(theme.font(min(max(round(room**0.5 / 19), 13), 18)))
 
     def _paint_head(self, painter: Painter, rect: QRectF) -> None:
         draft, line = self.draft, theme.px(15)

@@ -130,7 +130,8 @@ class SliderView(ComparingView):
         painter.box(below, theme.colour.field)
         painter.line(below.topLeft(), below.topRight(), theme.colour.faint, dashed=True)
         # A thin band has the curve at one end, so its caption goes to the other.
-        side: Align = "centre" if below.height() > theme.px(44) else "left" if heights[0] else "right"
+        worse: Align = "left" if values[0] > values[-1] else "right"
+        side: Align = "centre" if below.height() > theme.px(64) else worse
         caption = band(below, 2, theme.px(16)).adjusted(4, 0, -4, 0)
         painter.text(caption, "below this line, it beats both", theme.colour.muted, side, 11)
 

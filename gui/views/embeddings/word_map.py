@@ -25,10 +25,15 @@ REACH = 12
 """How near to a point the pointer must be."""
 
 
+def _type_size(answer: WordMap, lit: bool) -> int:
+    """An alphabet leaves room for larger labels than a vocabulary does."""
+    return (17 if len(answer.labels) < 100 else 11) + lit
+
+
 @lru_cache(maxsize=2048)
-def _size(label: str, lit: bool, scale: float) -> tuple[int, int]:
-    width = text_width(label, 12, True) + 8 if lit else text_width(label, 11) + 2
-    return round(min(width, 130 * scale)), round((16 if lit else 11) * scale)
+def _extent(label: str, size: int, lit: bool, scale: float) -> tuple[int, int]:
+    width = text_width(label, size, lit) + (8 if lit else 2) * scale
+    return round(min(width, 12 * size * scale)), round((size + 4 * lit) * scale)
 
 
 class WordMapView(View):
@@ -136,23 +141,24 @@ class WordMapView(View):
             return ""
         return f"{self.answer.labels[index]}\nseen {self.answer.counts[index]:,} times in training"
 
-    def _place(self, answer: WordMap, size: QSizeF) -> None:
-        placed = (answer, self.zoom, *self.centre.tolist(), size)
+    def _place(self, answer: WordMap, room: QSizeF) -> None:
+        placed = (answer, self.zoom, *self.centre.tolist(), room)
         if placed == self._placed:
             return
         self._placed = placed
         shares = (self._unit_points() - self.centre) * self.zoom + 0.5
-        pixels = shares * (size.width(), size.height())
+        pixels = shares * (room.width(), room.height())
         self.points, at = [QPointF(*point) for point in pixels.tolist()], pixels.round().astype(int).tolist()
         seen = dict.fromkeys(np.flatnonzero((np.abs(shares - 0.5) < 0.5).all(1)).tolist())
         lit = [index for index in (answer.focus, *answer.near) if index in seen]
         # Labels that are on show go first, so that they do not flicker.
         others = [index for index in (*self.labels, *seen) if index in seen and index not in lit]
-        board = Board(int(size.width()), int(size.height()))
+        board = Board(int(room.width()), int(room.height()))
         labels: dict[int, tuple[int, Label]] = {}
         for indices, important in ((lit, True), (others, False)):
+            size = _type_size(answer, important)
             wanted = {
-                i: Label(at[i][0], at[i][1], *_size(answer.labels[i], important, theme.scale))
+                i: Label(at[i][0], at[i][1], *_extent(answer.labels[i], size, important, theme.scale))
                 for i in indices
             }
             labels |= place_labels(board, wanted, self._sides, important)
@@ -175,7 +181,7 @@ class WordMapView(View):
                     box,
                     answer.labels[index],
                     colour.accent if self.canvas.hovered == index else colour.ink,
-                    size=11,
+                    size=_type_size(answer, False),
                 )
             self.canvas.spot(box, index, self._tip(index), partial(self._choose, index))
         for index in lit:
@@ -186,5 +192,6 @@ class WordMapView(View):
             painter.box(QRectF(point - QPointF(3, 3), QSizeF(6, 6)), colour.accent, colour.card, 3)
         for index in filter(self.labels.__contains__, lit):
             chosen, box = index == answer.focus, self.labels[index]
+            ink = colour.on_accent if chosen else colour.accent
             painter.box(box, colour.accent if chosen else colour.accent_soft, radius=4)
-            painter.text(box, answer.labels[index], colour.on_accent if chosen else colour.accent, bold=True)
+            painter.text(box, answer.labels[index], ink, size=_type_size(answer, True), bold=True)

@@ -33,7 +33,7 @@ class InfluenceView(View):
 
     def draw(self, answer: Influences) -> None:
         self.answer = answer
-        self.tokens.display(answer.passage.labels)
+        self.tokens.display(answer.passage.labels, theme.px(28))
         self.canvas.update()
 
     def table(self) -> Table | None:
@@ -94,10 +94,8 @@ class InfluenceView(View):
             )
             bar = QRectF(cell.center().x() - width / 2, cell.bottom() - height, width, height)
             painter.box(bar, colour, radius=2)
-            words = percent(share).replace("<0.1%", "≈0")
-            if text_width(words, 10) + 2 <= cell.width():
-                above = QRectF(cell.x(), bar.y() - text, cell.width(), text)
-                painter.text(above, words, theme.colour.muted, size=10)
+            above = QRectF(cell.x(), bar.y() - text, cell.width(), text)
+            painter.text(above, percent(share).replace("<0.1%", "≈0"), theme.colour.muted, size=10)
         if blind.isValid():
             blind = blind.intersected(band).adjusted(1, text, -1, -1)
             painter.box(blind, theme.colour.field, radius=4)

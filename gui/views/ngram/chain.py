@@ -66,6 +66,11 @@ class ChainView(ExplainedView):
         self.setLayout(column(scrolling(self.canvas)))
         self._shown: Link | None = None
 
+    @property
+    def _mirrored(self) -> bool:
+        assert self.explanation
+        return right_to_left([token.label for token in self.explanation.tokens])
+
     def draw(self, explanation: Explanation) -> None:
         self.explanation, self._shown = explanation, None
         self.follow()
@@ -108,7 +113,7 @@ class ChainView(ExplainedView):
         head, foot = theme.px(HEAD), theme.px(FOOT)
         titles: list[tuple[str, Align]] = [
             ("Order", "left"),
-            ("Context and word", "right"),
+            ("Context and word", "left" if self._mirrored else "right"),
             (HEADS[smoothing][0], "right"),
             (HEADS[smoothing][1], "left"),
             ("Probability", "left"),
@@ -133,9 +138,9 @@ class ChainView(ExplainedView):
         order, gram, first, second, result, meter = columns(strip, SHARES)
         (own_text, own), (borrowed_text, borrowed) = own_part(link, smoothing), borrowed_part(link, smoothing)
         painter.text(order, f"{link.order}-gram", theme.colour.muted, "left")
-        word, mirrored = self.token.label, right_to_left(self.context_of(self.token.links[-1]).split())
+        word, mirrored = self.token.label, self._mirrored
         side: Align = "left" if mirrored else "right"
-        painter.text(gram, word, align=side, size=12.5, bold=True)
+        painter.text(gram, isolated(word, mirrored), align=side, size=12.5, bold=True)
         taken = text_width(word, 12.5, bold=True) + 5
         before = gram.adjusted(taken, 0, 0, 0) if mirrored else gram.adjusted(0, 0, -taken, 0)
         painter.text(

@@ -31,9 +31,9 @@ class ExplainedView(View):
     @property
     def picked(self) -> int:
         assert self.explanation
-        last = len(self.explanation.tokens) - 1
-        token = self.context.selection.get("token")
-        return last if token is None else min(int(token), last)
+        tokens, picked = self.explanation.tokens, self.context.selection.get("token")
+        last_word = max((place for place, token in enumerate(tokens) if token.label[:1].isalnum()), default=0)
+        return last_word if picked is None else min(int(picked), len(tokens) - 1)
 
     @property
     def token(self) -> Counted:

@@ -167,8 +167,9 @@ class SwapsView(SparseView):
             painter.text(cosine, number(round(swap.neighbour.similarity, 2), 2), theme.colour.muted, "left")
             painter.text(phrase, swap.phrase, ink, "left", 12.5)
             painter.text(count, f"{swap.count:,} ×" if seen else "never", ink, "right", 12.5, bold=seen)
-            said = [f"{guess.label} {round(guess.probability * swap.count):,}" for guess in swap.followers]
-            painter.text(followers, ",  ".join(said[:3]), align="left")
+            counts = {each.label: round(each.probability * swap.count) for each in swap.followers}
+            said = [f"“{isolated(label)}” {times:,}" for label, times in counts.items()]
+            painter.text(followers, "    ".join(said[:3]), align="left")
             self.canvas.spot(strip, swap.neighbour.label, "\n".join(said))
 
     def _paint_chips(self, painter: Painter, rect: QRectF, result: Sparsity) -> None:

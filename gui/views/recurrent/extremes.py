@@ -8,6 +8,7 @@ from gui.context import Context
 from gui.views.recurrent.marks import chosen_unit, paint_lead_up, shade
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
+from gui.widgets.columns import paint_note
 from gui.widgets.controls import column
 from gui.widgets.painter import Painter
 from gui.wording import number
@@ -40,7 +41,7 @@ class ExtremesView(View):
 
     def _paint(self, painter: Painter, rect: QRectF) -> None:
         if not (answer := self.answer):
-            return painter.text(rect, "Reading the text…", theme.colour.muted)
+            return paint_note(painter, rect, "Reading the text…")
         lines = max(int(rect.height() / theme.px(19)) - 2, 2)
         pitch, room = min(rect.height() / (lines + 2), theme.px(22)), theme.px(46)
         line = QRectF(0, 0, rect.width(), pitch)

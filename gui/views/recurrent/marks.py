@@ -10,7 +10,7 @@ from gui import theme
 from gui.context import Context
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import Choice
-from gui.widgets.direction import right_to_left
+from gui.widgets.direction import isolated, right_to_left
 from gui.widgets.painter import Colour, Painter, text_width
 
 STRONGEST = 0.55
@@ -72,5 +72,5 @@ def paint_lead_up(
         left = rect.left() + used if mirrored else rect.right() - used - width
         box = QRectF(left, rect.top() + 1, width, rect.height() - 2)
         painter.box(box.adjusted(-0.5, 0, 0.5, 0), fill, radius=2)
-        painter.text(box, word, bold=not back)
+        painter.text(box, isolated(word, mirrored), bold=not back)
         used += width + text_width(" ") * (word != piece)

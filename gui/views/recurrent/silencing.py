@@ -8,9 +8,10 @@ from gui.context import Context
 from gui.views.recurrent.marks import chosen_unit, paint_lead_up
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
+from gui.widgets.columns import paint_note
 from gui.widgets.controls import STRETCH, button, column, row
 from gui.widgets.painter import Painter, text_width
-from gui.wording import number, perplexity
+from gui.wording import number, perplexity, probability
 
 
 class SilencingView(View):
@@ -74,7 +75,7 @@ class SilencingView(View):
         if not (answer := self.answer):
             advice = "Silence a unit to see which words the model then predicts worse, and its perplexity."
             advice = "Scoring…" if self.units else advice
-            return painter.text(rect.adjusted(10, 0, -10, 0), advice, theme.colour.muted, wrap=True)
+            return paint_note(painter, rect, advice)
         before, after, pitch = answer.before.perplexity, answer.after.perplexity, theme.px(19)
         line = QRectF(0, 0, rect.width(), theme.px(26))
         headline = f"Perplexity {perplexity(before)} → {perplexity(after)}"
@@ -94,7 +95,7 @@ class SilencingView(View):
         caption = "The words that suffer most" if answer.changes else "No word is predicted worse."
         painter.text(line, caption, theme.colour.muted, "left", 11)
         painter.text(line, "probability" * bool(answer.changes), theme.colour.muted, "right", 11)
-        bar, figures = theme.px(44), theme.px(80)
+        bar, figures = theme.px(40), theme.px(92)
         colour = theme.run_colours(self.status)[self.status.active]
         for index, change in enumerate(answer.changes[: int((rect.bottom() - line.bottom()) / pitch)]):
             line.translate(0, pitch)
@@ -104,7 +105,7 @@ class SilencingView(View):
             )
             for chance, fill in ((change.before, theme.tint(colour, 0.25)), (change.after, colour)):
                 painter.box(QRectF(words.right() + 8, line.y() + 4, bar * chance, pitch - 8), fill, radius=2)
-            chances = f"{change.before:.3f} → {change.after:.3f}"
+            chances = f"{probability(change.before, 2)} → {probability(change.after, 2)}"
             painter.text(line, chances, theme.colour.muted, "right", 11)
             tip = f"P({change.pieces[-1].strip()}) = {number(change.before, 4)}"
             self.canvas.spot(QRectF(line), index, f"{tip}\nsilenced: {number(change.after, 4)}")

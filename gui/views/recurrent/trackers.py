@@ -11,6 +11,7 @@ from gui.views.recurrent.marks import chosen_unit
 from gui.views.view import Table, View
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.canvas import Canvas
+from gui.widgets.columns import paint_note
 from gui.widgets.controls import STRETCH, Note, button, column, row
 from gui.widgets.painter import Painter
 from gui.wording import number
@@ -104,7 +105,7 @@ class TrackersView(View):
                 advice = (
                     "Press Inside quotations, or drag across some words, to find the units that track them."
                 )
-                painter.text(rect.adjusted(10, 0, -10, 0), advice, theme.colour.muted, wrap=True)
+                paint_note(painter, rect, advice)
             return
         head, unit = theme.px(18), chosen_unit(self.context)
         caption = "Tells marked from unmarked (50% is chance)"

@@ -1,0 +1,118 @@
+"""The window around the cards: its type, its keyboard, and what it tells the user."""
+
+from xml.etree import ElementTree
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel
+
+from engine.api.catalogue import SOURCES
+from engine.api.requests import OpenText
+from gui import theme
+from gui.export import svg
+from gui.widgets.painter import text_width
+from gui.wording import number, probability
+
+HEBREW = "הילד ראה ספר (בשוק), ואז שאל: מה זה?!\n" * 30
+
+
+def at_the_keyboard(user):
+    user.window.activateWindow()
+    user.wait(user.window.isActiveWindow)
+
+    def press(key, *modifiers):
+        QTest.keyClick(QApplication.focusWidget(), key, *modifiers)
+        user.settle()
+
+    return press
+
+
+def open_text(user, text, page):
+    user.context.send(OpenText(text))
+    user.settle()
+    user.press(page)
+
+
+def test_type_grows_with_the_window_and_the_enlarged_card_stays(launch):
+    user = launch("rnn")
+    user.press(user.view("perplexity").parent().expand)
+    for size, pixels in {(1920, 1080): 18, (1440, 860): 13}.items():
+        user.window.resize(*size)
+        user.settle()
+        assert user.window.transport.train.font().pixelSize() == pixels
+        assert [view.title for view in user.window.workspace.views] == ["Perplexity"]
+    room = user.window.settings.rows["source"].control.width() - 24
+    assert all(text_width(title, 13) <= room for family in SOURCES.values() for title in family.values())
+
+
+@pytest.mark.parametrize("key", [Qt.Key.Key_R, Qt.Key.Key_N])
+def test_a_stray_key_says_how_to_get_the_training_back(launch, key):
+    user = launch("xor")
+    press = at_the_keyboard(user)
+    press(Qt.Key.Key_U)
+    press(key)
+    message = user.window.workspace.banner.message
+    assert user.status.run.step == 0 and message.isVisible() and "Undo" in message.text()
+    press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert user.status.run.step == 1
+
+
+def test_the_settings_can_be_worked_by_keyboard(launch):
+    user = launch("rnn")
+    press, settings = at_the_keyboard(user), user.window.settings
+    settings.folder.setFocus()
+    press(Qt.Key.Key_Return)
+    assert settings.advanced and settings.folder.hasFocus()
+    settings.rows["tied"].control.setFocus()
+    press(Qt.Key.Key_Return)
+    assert not user.status.run.experiment.tied
+    choice = settings.rows["activation"].control
+    choice.setFocus()
+    press(Qt.Key.Key_Down)
+    assert choice.view().isVisible() and user.status.run.experiment.activation == "tanh"
+    choice.hidePopup()
+    user.view("generate").prompt.setFocus()
+    press(Qt.Key.Key_PageDown, Qt.KeyboardModifier.ControlModifier)
+    assert user.window.workspace.hasFocus(), "turning the page must not hand the keys to a setting"
+
+
+def test_things_to_try_about_the_stories_wait_while_another_text_is_open(launch):
+    user = launch("embeddings")
+
+    def offered():
+        return " ".join(each.text() for each in user.window.sidebar.findChildren(QLabel) if each.isVisible())
+
+    open_text(user, HEBREW, "Map")
+    assert "Monday" not in offered() and "zoom" in offered()
+    user.set("source", "Stories (synthetic)")
+    assert "Monday" in offered()
+
+
+def test_right_to_left_text_keeps_its_order_in_chips_and_in_svg(launch):
+    user = launch("ngram")
+    open_text(user, HEBREW, "Sparsity")
+    lefts = [user.spot(user.view("swaps").canvas, place).x() for place in range(3)]
+    assert lefts == sorted(lefts, reverse=True)
+    user.press("Text")
+    runs = list(ElementTree.fromstring(svg(user.view("preview").parent())).itertext())
+    marks = [run for run in runs if "?!" in run or ")," in run]
+    assert marks and all(run.startswith("\N{RIGHT-TO-LEFT ISOLATE}") for run in marks)
+    assert "Encoding" in runs
+
+
+def test_a_list_fills_its_card_and_the_alternatives_have_room(launch):
+    user = launch("rnn", size=(1440, 860))
+    open_text(user, "\n".join(a + b + c for a in "bdgkm" for b in "aeiou" for c in "lnrst"), "Text")
+    assert user.view("preview").text.document().blockCount() == 1
+    user.press("Train")
+    view = user.view("generate")
+    view.text.clicked.emit(1)
+    user.settle()
+    view.alternatives.repaint()
+    assert min(spot.shape.height() for spot in view.alternatives.spots) >= theme.px(16)
+
+
+def test_numbers_are_written_one_way():
+    written = [number(-1234.5, 1), number(2e-7), number(3e12), probability(2e-7, 2), number(float("-inf"))]
+    assert written == ["−1,234.5", "2.0e−7", "3.0e12", "2.0e−7", "−∞"]
