@@ -2,8 +2,18 @@
 
 import os
 
-# By default torch's threads spin for milliseconds while they wait for each other. When another program
-# takes one of the cores, that makes training many times slower. It must be set before torch loads.
-os.environ.setdefault("GOMP_SPINCOUNT", "1500")
-# numpy's threads spin for longer still after each product, on the cores that training needs.
-os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+LIBRARY_SETTINGS = {
+    # By default torch's threads spin for milliseconds while they wait for each other. When another
+    # program takes one of the cores, that makes training many times slower.
+    "GOMP_SPINCOUNT": "1500",
+    # numpy's threads spin for longer still after each product, on the cores that training needs.
+    "OPENBLAS_THREAD_TIMEOUT": "20",
+    # oneDNN, and torch's wrapper of it, keep a kernel of about 0.3 MB for each of the last 1,024 shapes.
+    # One model uses up to a hundred.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "256",
+    "LRU_CACHE_CAPACITY": "256",
+}
+"""They take effect only if they are set before numpy and torch load."""
+
+for name, value in LIBRARY_SETTINGS.items():
+    os.environ.setdefault(name, value)

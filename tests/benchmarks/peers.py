@@ -10,6 +10,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+from engine import LIBRARY_SETTINGS
 from engine.api.jobs import finish
 from engine.api.language import Sampling
 from engine.ngram.model import count
@@ -67,8 +68,8 @@ def race(options, work, peer, target, model, split, mark, shortest):
 @contextmanager
 def lines_of(*command):
     """A program's output, each line with the time at which it came. The program ends with the block."""
-    # The engine sets this for itself, and peers run with their own defaults.
-    env = {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
+    # The engine sets these for itself, and peers run with their own defaults.
+    env = {name: value for name, value in os.environ.items() if name not in LIBRARY_SETTINGS}
     with subprocess.Popen(
         list(map(str, command)), env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as process:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 from engine.api import limits
 from engine.api.jobs import finish
@@ -10,9 +11,11 @@ from engine.api.problem import Problem
 from engine.api.sizes import Shape, parameters
 from engine.data.source import read_source
 from engine.data.vectors import read_vectors
+from engine.graph import kernels
 from engine.sampling import continuation
 from engine.training import budget
 from tests.engine.samples import LANGUAGE, NEURAL, bench_of
+from tests.memory import allocated_megabytes
 
 
 @pytest.mark.parametrize("recipe", ["fast", "textbook", "bengio", "mikolov"])
@@ -92,3 +95,14 @@ def test_pausing_looking_and_sampling_change_nothing(model):
             list(continuation(predictor, predictor.start(), Sampling(length=5)))
             finish(watched.log_probs(watched.data.test, dynamic=True))
     np.testing.assert_equal(watched.trainer.state(), left_alone.trainer.state())
+
+
+@pytest.mark.skipif(not kernels.ONEDNN or not allocated_megabytes(), reason="It needs oneDNN and glibc.")
+def test_compiled_kernels_do_not_pile_up():
+    weight, x = torch.ones(256, 128), torch.ones(1000, 128)
+    sizes = []
+    for first in (100, 400, 700):
+        for tokens in range(first, first + 300):
+            kernels.product(x[:tokens], weight)
+        sizes.append(allocated_megabytes())
+    assert sizes[-1] - sizes[0] < 10

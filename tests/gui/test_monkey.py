@@ -7,7 +7,7 @@ import gc
 import os
 import traceback
 from collections import Counter, deque
-from pathlib import Path
+from statistics import median
 
 import pytest
 from PySide6.QtCore import QEvent, QTimer, qInstallMessageHandler
@@ -20,6 +20,7 @@ from engine.lab.run import Run
 from gui.views import VIEWS
 from gui.views.view import View
 from tests.gui.monkey import MARKUP, Monkey
+from tests.memory import allocated_megabytes, resident_megabytes
 
 ACTIONS = int(os.environ.get("NEXTWORD_MONKEY", 500))
 SEED = int(os.environ.get("NEXTWORD_MONKEY_SEED", 0))
@@ -27,11 +28,6 @@ OFFSCREEN_ONLY = "This plugin does not support"
 ROUND = 1000
 SPARE = 8
 """A few views keep a run of their own."""
-
-
-def megabytes():
-    statm = Path("/proc/self/statm")
-    return int(statm.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") // 10**6 if statm.exists() else 0
 
 
 def unowned(window):
@@ -102,9 +98,10 @@ def test_monkey(launch, qtbot, request, tmp_path):
             user.context.send(Train(False))
             user.settle()
             leaks = Counter(type(each).__name__ for each in unowned(user.window) - strays)
-            sizes.append(megabytes())
+            sizes.append((resident_megabytes(), allocated_megabytes()))
             widgets = len(QApplication.allWidgets())
-            print(f"{count:,}: {sizes[-1]} MB, {widgets} widgets, not owned: {dict(leaks)}", flush=True)
+            memory = "{} MB resident, {} in use".format(*sizes[-1])
+            print(f"{count:,}: {memory}, {widgets} widgets, not owned: {dict(leaks)}", flush=True)
 
     popups.stop()
     while dialog := monkey.dialog():
@@ -119,4 +116,6 @@ def test_monkey(launch, qtbot, request, tmp_path):
     # Each lesson's models and their undo steps fill up first. After that, memory must level off.
     if len(sizes) >= 10:
         quarter = len(sizes) // 4
-        assert min(sizes[-quarter:]) < 1.15 * max(sizes[quarter : 2 * quarter])
+        resident, in_use = zip(*sizes, strict=True)
+        assert min(resident[-quarter:]) <= 1.15 * max(resident[quarter : 2 * quarter])
+        assert median(in_use[-quarter:]) <= 1.05 * max(in_use[quarter : 2 * quarter])
