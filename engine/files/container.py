@@ -23,6 +23,11 @@ ARRAY = "$array"
 TREE = "tree"
 """The JSON is a tensor of bytes, because safetensors caps the size of its header."""
 PLAIN = frozenset({str, int, float, bool})
+DTYPES = {"BOOL": np.dtype(bool)} | {
+    f"{code[0].upper()}{8 * int(code[1])}": np.dtype(f"<{code}")
+    for code in ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8")
+}
+"""By safetensors' name for each."""
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -63,7 +68,7 @@ def read_tree(path: Path) -> Iterator[Tree]:
     if not is_container(path):
         raise foreign
     try:
-        with safe_open(path, "np", backend="pread") as file:  # Mapping it would hold it twice.
+        with safe_open(path, "np", backend="pread") as file:
             metadata = file.metadata() or {}
             if metadata.get("format") != FORMAT:
                 raise foreign
@@ -71,7 +76,7 @@ def read_tree(path: Path) -> Iterator[Tree]:
                 raise Problem(f"{path.name} was saved by a newer Nextword. Upgrade to open it.")
             if int(metadata["version"]) < 1:
                 raise ValueError("there never was such a version")
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            arrays = _read_arrays(path, file)
         if _checksum(arrays) != metadata["sha256"]:
             raise ValueError("its checksum does not match")
         yield json.loads(arrays[TREE].tobytes(), object_hook=lambda item: _array_or_dict(item, arrays))
@@ -98,6 +103,18 @@ def is_container(path: Path) -> bool:
         return False
 
 
+def _read_arrays(path: Path, checked: Any) -> Arrays:
+    """safetensors has checked the layout. Its own reading would hold the GIL, which freezes the window."""
+    arrays = {}
+    with path.open("rb") as file:
+        file.seek(8 + int.from_bytes(file.read(8), "little"))
+        for name in checked.offset_keys():
+            entry = checked.get_slice(name)
+            arrays[name] = np.empty(entry.get_shape(), DTYPES[entry.get_dtype()])
+            file.readinto(_bytes(arrays[name]))
+    return arrays
+
+
 def _array_or_dict(item: Tree, arrays: Arrays) -> Any:
     """A user's own word may be spelled like the marker."""
     name = item.get(ARRAY)
@@ -108,7 +125,7 @@ def _header(arrays: list[tuple[str, NDArray[Any]]], metadata: dict[str, str]) ->
     entries: Tree = {"__metadata__": metadata}
     start = 0
     for name, array in arrays:
-        dtype = "BOOL" if array.dtype == bool else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
+        dtype = next(key for key, known in DTYPES.items() if known == array.dtype)
         entries[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": (start, start + array.nbytes)}
         start += array.nbytes
     text = json.dumps(entries, separators=(",", ":")).encode()
