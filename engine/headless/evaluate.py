@@ -37,10 +37,13 @@ def run(arguments: Namespace) -> None:
             )
         if arguments.mix and other.experiment.smoothing == "none":
             raise Problem(f"{path.name} is unsmoothed, so after an unseen context it has nothing to mix.")
-        if not (arguments.valid or np.array_equal(other.corpus.valid, corpus.valid)):
+        unseen = np.array_equal(other.corpus.valid, corpus.valid) or np.array_equal(
+            other.corpus.train, corpus.train
+        )
+        if not (arguments.valid or unseen):
             raise Problem(
-                f"{path.name} and {paths[0].name} have different validation texts, so one may have trained "
-                "on the other's. Give a text that neither has seen with --valid."
+                f"{path.name} and {paths[0].name} were split differently, so one may have trained on the "
+                "other's validation text. Give a text that neither has seen with --valid."
             )
     if arguments.valid and not arguments.mix:
         note("--valid only fits the weights of --mix, so it is left out.")

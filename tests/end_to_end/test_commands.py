@@ -91,14 +91,14 @@ def test_mixing_and_dynamic_scoring(nextword):
 
 
 def test_a_mixture_is_not_fitted_on_what_a_member_trained_on(nextword):
-    Path("b.txt").write_text(prose(20, seed=3), "utf-8")
-    nextword.train("ngram", "--valid", "b.txt", "--out", "one")
-    nextword.train("ngram", "--valid", nextword.data("ngram"), "--out", "other")
-    assert "different validation texts" in nextword.refusal("eval", "one", "b.txt", "--mix", "other")
-    assert nextword.json("eval", "one", "b.txt", "--mix", "other", "--valid", "b.txt")["weights"] == [
-        0.5,
-        0.5,
-    ]
+    for name, text in {"a": prose(), "twice": f"{prose()}\n{prose()}", "b": prose(20, seed=3)}.items():
+        Path(f"{name}.txt").write_text(text, "utf-8")
+    for out, text, valid in (("one", "a", "b"), ("alike", "a", "twice"), ("other", "twice", "a")):
+        files = f"{text}.txt", "--valid", f"{valid}.txt", "--out", out
+        nextword.json("train", *files, "--model", "ngram", "--min-count", "1")
+    assert "split differently" in nextword.refusal("eval", "other", "b.txt", "--mix", "one")
+    assert nextword.json("eval", "other", "b.txt", "--mix", "one", "--valid", "b.txt")["weights"]
+    assert nextword.json("eval", "one", "b.txt", "--mix", "alike")["weights"] == [0.5, 0.5]
 
 
 def test_eval_says_what_it_left_out(nextword):
