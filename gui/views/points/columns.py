@@ -8,7 +8,6 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import View
 from gui.widgets.controls import Caption, Choice, column, label, row
-from gui.wording import tip
 
 
 class ColumnsView(View):
@@ -23,6 +22,7 @@ class ColumnsView(View):
         self.label.chosen.connect(self._predict)
         self.label.setMinimumWidth(theme.px(60))
         self.inputs = QListWidget()
+        self.inputs.setSpacing(theme.px(2))
         self.inputs.setAccessibleName("Input columns")
         self.inputs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.inputs.itemChanged.connect(self._tick)
@@ -38,10 +38,8 @@ class ColumnsView(View):
         if answer == self.answer:
             return
         self.answer = answer
-        self.hinted.emit(answer.summary)
-        self.notes.setText(" ".join(answer.notes))
-        self.notes.setToolTip(tip("\n".join(answer.notes)))
-        self.notes.setVisible(bool(answer.notes))
+        self.notes.setText(" ".join([f"{answer.summary}.", *answer.notes]))
+        self.notes.setVisible(bool(answer.summary))
         self.label.offer({name: name for name in answer.names})
         self.label.display(answer.label)
         others = [name for name in answer.names if name != answer.label]

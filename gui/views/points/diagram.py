@@ -64,9 +64,10 @@ def arrange(rect: QRectF, sizes: tuple[int, ...], used: tuple[int, ...], margin:
     """
     wide = (rect.width() - margin) / len(sizes) * (0.52 if len(sizes) < 4 else 0.45)
     side = _side(rect.height(), wide, sizes[1:])
-    # A long list of inputs on offer does not shrink the units.
-    sides = [min(side, _side(rect.height(), wide, sizes[:1])), *[side] * (len(sizes) - 1)]
-    edge = max(side / 2 + 2, theme.px(30))
+    # A long list of inputs on offer does not shrink the units, nor they the blocks.
+    sides = [side if size <= MOST_UNITS else _side(rect.height(), wide, ()) for size in sizes]
+    sides[0] = min(sides[0], _side(rect.height(), wide, sizes[:1]))
+    edge = max(sides[-1] / 2 + 2, theme.px(30))
     first, last = rect.left() + margin + sides[0] / 2, rect.right() - edge
     pitch = min((last - first) / (len(sizes) - 1), theme.px(330))
     first += (last - first - pitch * (len(sizes) - 1)) / 2

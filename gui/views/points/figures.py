@@ -8,7 +8,8 @@ from gui.wording import number
 
 def short(value: float) -> str:
     value = round(value, 6)  # Corrections that cancel leave a crumb of rounding.
-    return number(round(value, 2), 0 if value == round(value) or abs(value) >= 100 else 2, sign=bool(value))
+    shown = round(value, 2)
+    return number(shown, 0 if value == round(value) or abs(value) >= 100 else 2, sign=bool(shown))
 
 
 def listed(values: Iterable[float]) -> str:

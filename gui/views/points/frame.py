@@ -75,7 +75,7 @@ class Frame:
         lines: bool = False,
     ) -> None:  # fmt: skip
         """Ticks below and to the left, at round values unless they are given, and the axes' names beyond."""
-        rect, muted, tall = self.rect, theme.colour.muted, theme.px(14)
+        rect, muted, tall, gap = self.rect, theme.colour.muted, theme.px(14), theme.px(6)
         (left, bottom), (right, top) = self.low.tolist(), self.high.tolist()
         for value, text in (across or ticks(left, right, rect.width() / theme.px(52))).items():
             x = rect.left() + rect.width() * (value - left) / (right - left)
@@ -84,14 +84,14 @@ class Frame:
         up = up or (ticks(bottom, top, rect.height() / theme.px(26)) if names[1] else {})
         for value, text in up.items():
             y = rect.bottom() - rect.height() * (value - bottom) / (top - bottom)
-            painter.text(QRectF(rect.left() - 105, y - tall / 2, 100, tall), text, muted, "right", 11)
+            painter.text(QRectF(rect.left() - gap - 100, y - tall / 2, 100, tall), text, muted, "right", 11)
             if lines:
                 painter.fillRect(QRectF(rect.left(), round(y), rect.width(), 1), QColor(theme.colour.grid))
         below = QRectF(rect.left() - 20, rect.bottom() + tall + 1, rect.width() + 40, tall)
         painter.text(below, names[0], muted, size=11.5)
         widest = max((text_width(text, 11) for text in up.values()), default=0)
         painter.save()
-        painter.translate(max(rect.left() - widest - 9 - tall, 0), rect.bottom())
+        painter.translate(max(rect.left() - widest - gap - 4 - tall, 0), rect.bottom())
         painter.rotate(-90)
         painter.text(QRectF(-10, 0, rect.height() + 20, tall), names[1], muted, size=11.5)
         painter.restore()

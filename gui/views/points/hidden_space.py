@@ -74,7 +74,7 @@ class HiddenSpaceView(View):
         low, high = seen.min(0), seen.max(0)
         margin = np.maximum((0.2 if few else 0.05) * (high - low), 1e-6 * np.abs(high) + 1e-9)
         margin[high == low] = 0.5
-        area = rect.adjusted(theme.px(44), theme.px(7), -4, -theme.px(32))
+        area = rect.adjusted(theme.px(46), theme.px(7), -4, -theme.px(32))
         frame = Frame(area, low - margin, high + margin)
         painter.box(area, None, theme.colour.border)
         frame.paint_axes(
@@ -85,7 +85,7 @@ class HiddenSpaceView(View):
         painter.setClipRect(area)
         paint_lines(painter, frame.pixels(grid), theme.tint(theme.colour.faint, 0.6))
         if share == 1 and space.line and (ends := frame.crossing(space.line)) is not None:
-            painter.line(frame.point(ends[0]), frame.point(ends[1]), theme.colour.ink, 1.5)
+            painter.line(frame.point(ends[0]), frame.point(ends[1]), theme.colour.ink, 1.5 * theme.scale)
         self.pixels = frame.pixels(at)
         if few:
             self._paint_journeys(painter, frame, space)
@@ -97,7 +97,7 @@ class HiddenSpaceView(View):
         groups: dict[int, list[str]] = defaultdict(list)
         for start, target, end in zip(space.before.at, space.before.targets, self.pixels, strict=True):
             colour, place = theme.class_colour(int(target)), QPointF(*end.tolist())
-            painter.line(frame.point(start), place, colour, 1.2, dashed=True)
+            painter.line(frame.point(start), place, colour, 1.2 * theme.scale, dashed=True)
             painter.box(marks.around(frame.point(start), 3), theme.colour.card, colour, 3)
             first = int((np.hypot(*(self.pixels - end).T) < 12).argmax())
             groups[first].append(f"({listed(start)})".replace(" ", ""))
@@ -106,7 +106,7 @@ class HiddenSpaceView(View):
             wide, gap = text_width(text, 11) + 4, theme.px(10)
             left = x + gap if x + gap + wide < frame.rect.right() else x - gap - wide
             tag = QRectF(left, y - theme.px(7), wide, theme.px(14))
-            painter.box(tag, theme.tint(theme.colour.card, 0.8), radius=3)
+            painter.box(tag, theme.tint(theme.colour.card, 0.92), radius=3)
             painter.text(tag, text, size=11)
 
     def _describe(self, point: QPointF) -> str:

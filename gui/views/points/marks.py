@@ -82,10 +82,14 @@ def paint_dots(painter: Painter, pixels: Floats, dots: Dots, room: float) -> Non
     )
 
 
-def paint_crosses(painter: Painter, pixels: Floats, size: float) -> None:
+def paint_crosses(painter: Painter, pixels: Floats, few: bool) -> None:
     """Over the points that the model gets wrong."""
+    size = (3.6 if few else 2.4) * theme.scale
     arms = size * np.array([[(-1, -1), (1, 1)], [(-1, 1), (1, -1)]])
-    paint_lines(painter, (pixels[:, None, None] + arms).reshape(-1, 2, 2), theme.colour.ink, size / 2.4)
+    # Large markers hold the whole cross, and are bright in either theme.
+    inks = (theme.colour.ink, theme.colour.card) if few else (theme.colour.ink,)
+    ink = min(map(QColor, inks), key=QColor.lightness)
+    paint_lines(painter, (pixels[:, None, None] + arms).reshape(-1, 2, 2), ink, size / 2.4)
 
 
 def class_shades(classes: Ints, strength: Floats) -> NDArray[np.uint8]:

@@ -110,7 +110,7 @@ class NetworkView(View):
         for depth, layer in enumerate(network.layers, 1):
             self._paint_layer(painter, diagram, depth, layer, network)
         self._heads.paint(painter, diagram, network, experiment.applies("layers"))
-        self._paint_key(painter, key, any(links.curves is None for links in diagram.links))
+        self._paint_key(painter, key, diagram, network)
 
     def _arrangement(
         self, room: QRectF, network: Network, names: tuple[str, ...], used: tuple[int, ...]
@@ -203,11 +203,13 @@ class NetworkView(View):
             below = QRectF(cell.center().x() - theme.px(34), cell.bottom() + 2, theme.px(64), theme.px(13))
             painter.text(below, name, theme.colour.muted, size=11)
         if room and layer.activation != "softmax":
-            text = f"{name}  " * (text_width(f"{name}  b +0.00", 11) < room * 0.7) + f"b {short(value)}"
             # Where the weights carry their numbers, the bias looks like one of them, and as clickable.
             chip = layer.weight.values.size <= MOST_WRITTEN and cell.width() >= theme.px(56)
+            named = text_width(f"{name}  b +0.00", 11) < room * 0.7
+            text = f"{name}{':' * chip}  " * named + f"b {'= ' * chip}{short(value)}"
             wide = text_width(text, 11, chip) + 4 + 6 * chip
             place = QRectF(cell.center().x() - wide / 2, cell.bottom() + 2, wide, theme.px(13 + 3 * chip))
+            place.moveRight(min(place.right(), self.canvas.width() - 1))
             painter.box(place, theme.tint(theme.colour.card, 0.8), theme.colour.border if chip else None, 4)
             painter.text(place, text, theme.colour.ink if chip else theme.colour.muted, size=11, bold=chip)
         else:
@@ -224,12 +226,15 @@ class NetworkView(View):
         dead = "\nDead: off for every training point" * bool(layer.dead[index])
         return f"{layer.names[index]}: from {number(low, 2)} to {number(high, 2)}{dead}"
 
-    def _paint_key(self, painter: Painter, rect: QRectF, matrices: bool) -> None:
+    def _paint_key(self, painter: Painter, rect: QRectF, diagram: Diagram, network: Network) -> None:
         wide = theme.px(150)
         painter.colour_scale(
             QRectF(rect.right() - wide, rect.top(), wide, rect.height()), ends=("negative", "positive")
         )
+        matrices = any(links.curves is None for links in diagram.links)
         words = f"Lines{' and rows of cells' * matrices} are weights. Dots and b are biases."
+        if any(layer.dead.any() for layer in network.layers):
+            words = "Hatched units are dead: off for every training point."
         painter.text(rect.adjusted(0, 0, -wide - 8, 0), words, theme.colour.muted, "left", 11)
 
     def table(self) -> Table | None:

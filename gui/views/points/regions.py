@@ -121,12 +121,10 @@ class RegionsView(View):
         marks.paint_dots(painter, pixels, dots, side)
         crossed = len(pixels) <= marks.FEW or len(plane.inputs) > 2
         if crossed:
-            marks.paint_crosses(
-                painter, pixels[dots.wrong], (3.6 if len(pixels) <= marks.FEW else 2.4) * theme.scale
-            )
+            marks.paint_crosses(painter, pixels[dots.wrong], len(pixels) <= marks.FEW)
         if answer.learned_from is not None:
             ring = marks.around(frame.point(answer.learned_from), theme.px(16))
-            painter.box(ring, None, theme.colour.backward, ring.width() / 2, 2.5)
+            painter.box(ring, None, theme.colour.ink, ring.width() / 2, 1.6 * theme.scale)
         painter.restore()
         if not len(pixels):
             painter.text(
@@ -139,7 +137,9 @@ class RegionsView(View):
     def _paint_line(self, painter: Painter, answer: Regions, line: tuple[float, float, float]) -> None:
         frame = self.frame
         if answer.line_before and (old := frame.crossing(answer.line_before)) is not None:
-            painter.line(frame.point(old[0]), frame.point(old[1]), theme.colour.backward, 1.6, dashed=True)
+            painter.line(
+                frame.point(old[0]), frame.point(old[1]), theme.colour.ink, 1.3 * theme.scale, dashed=True
+            )
         ends = frame.crossing(line)
         if ends is None:
             if not self._paints:
@@ -149,7 +149,7 @@ class RegionsView(View):
                 )
             return
         start, end = frame.point(ends[0]), frame.point(ends[1])
-        painter.line(start, end, theme.colour.ink, 2.2)
+        painter.line(start, end, theme.colour.ink, 2.2 * theme.scale)
         path, stroker = QPainterPath(start), QPainterPathStroker()
         path.lineTo(end)
         stroker.setWidth(16)

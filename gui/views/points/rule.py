@@ -8,7 +8,7 @@ from gui.context import Context
 from gui.views.points.figures import listed, short
 from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import columns
+from gui.widgets.columns import columns, paint_note
 from gui.widgets.controls import column
 from gui.widgets.painter import Painter
 
@@ -71,6 +71,9 @@ class RuleView(View):
         painter.text(words, self.caption(), colour, "left", 12.5, bold=True, wrap=True)
         if log is None:
             return
+        if not log.turns and not self.status.run.finished:
+            below = rect.adjusted(0, words.bottom() + 2 * tall, 0, 0)
+            paint_note(painter, below, "Press One update to take this case, or Train to go on.")
         room = max(int((rect.height() - words.bottom()) // tall) - 1, 1)
         turns = [*log.turns, *([] if self.status.run.finished else [log.coming])]
         in_cycle = log.turns[-log.cycle :] if log.cycle else ()

@@ -168,7 +168,8 @@ class Wiring:
         if not self.links.spread and (rect.width() > theme.px(26) or min(units, inputs) < 3):
             painter.text(line, f"{units}×{inputs}", muted, size=10.5)
         line.moveBottom(parts[0][0].top() - 3)
-        painter.text(line, str(Symbol(layer.weight.name)), size=12, bold=True)
+        if not self.links.spread or line.top() >= rect.top() - 2:
+            painter.text(line, str(Symbol(layer.weight.name)), size=12, bold=True)
 
     def _pointed(self) -> Index | None:
         hovered, name = self._canvas.hovered, self.layer.weight.name

@@ -38,7 +38,7 @@ class CellView(View):
         lines = [
             Line(
                 each.text,
-                f"{classes[each.predicted]} {each.probability:.2f}",
+                f"{classes[each.predicted]} · {each.probability:.2f}",
                 colours[each.predicted],
                 f"Labelled {classes[each.label]}; {title} says {classes[each.predicted]}",
             )

@@ -4,6 +4,7 @@ from PySide6.QtTest import QTest
 
 from engine.api.requests import SetSpeed
 from gui import theme
+from gui.views.points.figures import short
 
 
 def test_the_lesson(launch):
@@ -40,3 +41,7 @@ def test_a_deep_network_has_rows_of_weights_that_the_keyboard_reaches(launch):
     QTest.keyClick(network.canvas, Qt.Key.Key_Return)
     user.type(network.editor, "2.5")
     assert np.argwhere(network.answer.layers[4].weight.values != before).tolist() == [[2, 0]]
+
+
+def test_a_tiny_negative_bias_is_not_written_as_positive():
+    assert [short(value) for value in (-0.001, 0, 0.5, -2)] == ["0.00", "0", "+0.50", "−2"]

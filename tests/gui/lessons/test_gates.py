@@ -23,7 +23,9 @@ def test_the_lesson(launch):
     while "should give" not in rule.caption() or not rule.answer.turns:
         user.press("One update")
     assert regions.answer.line_before == rule.answer.turns[-1].before != regions.answer.line
-    assert user.count(regions, theme.colour.backward) > 50
+    case = regions.frame.point(regions.answer.learned_from).toPoint()
+    above = user.pixels(regions.canvas)[case.y() - 18 : case.y() - 13, case.x()]
+    assert abs(above - theme.rgb(theme.colour.ink)).max(-1).min() < 60, "the case has no ring"
 
     user.context.send(SetSpeed(0))
     user.train(lambda _: False)
