@@ -9,6 +9,7 @@ from engine.api.requests import OpenText
 from gui import theme
 from gui.export import delimited
 from gui.views.stepper.base import table_of
+from gui.views.stepper.stage import cell_colour
 
 LESSONS = {"points": "backprop", "text": "window", "sentences": "sentiment"}
 
@@ -97,3 +98,7 @@ def test_a_gated_cell_is_legible_in_a_small_window(launch, model):
             nodes = [spot for spot in view.picture.spots if spot.key[1] in ("node", "tag")]
             assert step.key in {node.key[0] for node in nodes}, step.text
             assert not any(a.shape.intersects(b.shape) for a, b in combinations(nodes, 2))
+
+
+def test_a_huge_number_keeps_a_cell_pale_enough_to_write_on():
+    assert cell_colour(50, 1) == cell_colour(1, 1) != theme.heat(1)

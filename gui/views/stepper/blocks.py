@@ -29,7 +29,7 @@ def _share(quantity: Quantity) -> float:
     if quantity.symbol.name == "y" and quantity.value.rows.size > 1:
         return 5.4
     if quantity.value.shape == (1, 1):
-        return 1.8
+        return 2.1
     return 2.1 if quantity.role == "parameter" and quantity.value.columns.size > 1 else 1.05
 
 

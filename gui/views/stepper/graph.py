@@ -13,7 +13,7 @@ from gui.views.stepper.stage import Stage, around, brief, curve, left_of, right_
 from gui.widgets.painter import text_width
 
 SIGNS = {"affine": "× +", "add": "+", "multiply": "⊙", "dropout": "drop", "concat": "join", "flatten": "join"}
-SIGNS |= {"subtract": "−", "sigmoid": "σ", "average": "mean"}
+SIGNS |= {"subtract": "−", "sigmoid": "σ", "average": "mean", "relu": "ReLU"}
 MOST_NODES = 4
 """In a column with more, weights that the step is not about shrink to their names."""
 NARROWEST = 88

@@ -47,6 +47,12 @@ class GridModel(QAbstractTableModel):
         return axis.label(section) if role == Qt.ItemDataRole.DisplayRole and section < len(axis) else None
 
 
+class CountingAxis(pg.AxisItem):  # type: ignore[misc]
+    def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
+        """There is no row 1.5."""
+        return [(max(round(super().tickSpacing(minVal, maxVal, size)[0][0]), 1), 0)]
+
+
 class Numbers(QDialog):
     def __init__(self, view: TraceView) -> None:
         super().__init__(view)
@@ -64,7 +70,8 @@ class Numbers(QDialog):
         self.key = Canvas("Colour scale", self._paint_key, inert=True)
         self.key.setFixedSize(theme.px(150), theme.px(20))
 
-        self.plot = pg.PlotWidget(background=theme.colour.card, enableMenu=False)
+        axes = {side: CountingAxis(side) for side in ("left", "bottom")}
+        self.plot = pg.PlotWidget(background=theme.colour.card, axisItems=axes, enableMenu=False)
         self.plot.setAccessibleName("Heatmap. Scroll to zoom, drag to move.")
         self.plot.invertY(True)
         self.image = pg.ImageItem(axisOrder="row-major")
@@ -72,12 +79,13 @@ class Numbers(QDialog):
         self.plot.addItem(self.image)
         self.plot.addItem(self.mark)
         for side, name in (("left", "row"), ("bottom", "column")):
-            self.plot.getAxis(side).setTextPen(theme.colour.muted)
-            self.plot.getAxis(side).enableAutoSIPrefix(False)
+            axes[side].setTextPen(theme.colour.muted)
+            axes[side].enableAutoSIPrefix(False)
             self.plot.setLabel(side, name)
         self.plot.scene().sigMouseClicked.connect(self._clicked)
         self.cells = QTableView()
         self.cells.setAccessibleName("The numbers")
+        self.cells.setTabKeyNavigation(False)  # Or Tab could never leave it for Nudge.
         self.cells.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         # The usual blue would pass for a positive number.
         palette = self.cells.palette()

@@ -182,8 +182,10 @@ class Operands:
                 painter.box(
                     place, cell_colour(value, limit if values.size > 1 else max(limit, 1)), theme.colour.card
                 )
-                text = number(value) if text_width(number(value), 11.5) < width - 2 else brief(value)
-                paint_number(painter, place, text, round(11.5 * self.zoom) if height > 16 else 10)
+                text = (
+                    number(value) if text_width(number(value), 11.5) < width - theme.px(3) else brief(value)
+                )
+                paint_number(painter, place, text, round(11.5 * self.zoom) if height > theme.px(16) else 10)
             painter.box(rect, None, theme.colour.border)
         else:
             painter.heatmap(

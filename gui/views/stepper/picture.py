@@ -83,6 +83,7 @@ class NetworkView(TraceView):
             note = f"{paint_graph(stage, rect)}    {note}".strip()
         elif moment.trace.times:
             Unrolled(stage, rect).paint()
+            note = note or "On top: the right answer in green, over the best guess."
         elif layers:
             Units(stage, rect, layers).paint()
         else:

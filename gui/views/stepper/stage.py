@@ -45,14 +45,14 @@ def brief(value: float) -> str:
 
 def paint_number(painter: Painter, rect: QRectF, text: str, size: float) -> None:
     """In smaller type if need be, since a number that is cut short says nothing."""
-    while size > 8 and text_width(text, size) > rect.width() - 2:
+    while size > 8 and text_width(text, size) > rect.width() - theme.px(4):
         size -= 1
     painter.text(rect.adjusted(-6, 0, 6, 0), text, size=size)
 
 
 def cell_colour(value: float, limit: float) -> QColor:
     """Pale enough to write on."""
-    return theme.heat(value, limit * 1.9)
+    return theme.heat(min(max(value, -limit), limit), limit * 1.9)
 
 
 def scale_ends(limit: float) -> tuple[str, str]:
@@ -86,9 +86,8 @@ class Stage:
         return self.current in ends and step.phase in ("forward", "loss")
 
     def stroke(self, path: QPainterPath, colour: QColor | str, width: float) -> None:
-        self.painter.strokePath(
-            path, QPen(QColor(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap)
-        )
+        pen = QPen(QColor(colour), width * theme.scale, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap)
+        self.painter.strokePath(path, pen)
 
     def travel(self, path: QPainterPath) -> None:
         if self.flow is not None:
@@ -124,7 +123,7 @@ class Stage:
         whole = self.moment[key].value
         upright = not lying and (whole.columns.size == 1 or column is not None)
         first, second = QRectF(rect), QRectF(rect)
-        if gradient and upright and rect.width() >= theme.px(12):
+        if gradient and upright and rect.width() >= theme.px(14):
             first.setWidth(rect.width() / 2 - 1)
             second.setLeft(first.right() + 2)
         elif gradient:
@@ -133,7 +132,7 @@ class Stage:
         if value:
             self.heat(value, first, lying, column)
         else:
-            self.painter.box(rect, theme.colour.field, theme.colour.border)
+            self.painter.box(rect, theme.colour.field, theme.colour.faint)
             self.canvas.tensor_spot(rect, key, (key, column), self.moment.describe(key))
         if gradient:
             self.heat(gradient, second, lying, column)

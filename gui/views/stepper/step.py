@@ -111,6 +111,8 @@ class StepView(TraceView):
             self._verdict = ""
             self._ahead.start()
             self.band.setFixedHeight(theme.px(BAND))
+        if self.answer.hasFocus() and not moment.hidden:
+            self.canvas.setFocus()
         self.answer.setVisible(moment.hidden)
         self.hint_button.setVisible(moment.hidden)
         self.take.setVisible(moment.step.phase in ("update", "after") and not moment.hidden)
@@ -184,7 +186,7 @@ class StepView(TraceView):
         needed = QFontMetrics(theme.font(12.5)).boundingRect(
             bounds, Qt.TextFlag.TextWordWrap, moment.step.sentence
         )
-        height = max(needed.height(), theme.px(48), formula.height * scale + 2)
+        height = max(needed.height() + theme.px(4), theme.px(48), formula.height * scale + 2)
         return scale, QRectF(left, 0, bounds.width(), height), rect.adjusted(0, height + 2, 0, 0)
 
     def _paint(self, painter: Painter, rect: QRectF, moment: Moment) -> None:

@@ -133,10 +133,10 @@ class Units:
         for row, column in np.ndindex(weight.shape):
             value = float(weight.values[row, column])
             path = curve(right_of(starts[column]), left_of(ends[row]))
-            width = 0.8 + (4 if weight.values.size < 20 else 2) * abs(value) / limit
+            width = 1 + (4 if weight.values.size < 20 else 2) * abs(value) / limit
             if lit:
                 stage.stroke(path, theme.tint(stage.glow, 0.16), width + 6)
-            stage.stroke(path, theme.tint(theme.signed(value), 0.9 if lit else 0.55), width)
+            stage.stroke(path, theme.tint(theme.signed(value), 1 if lit else 0.7), width)
             if live:
                 stage.travel(path)
             stroker = QPainterPathStroker()
@@ -218,7 +218,7 @@ class Units:
             axis = moment[layer.keys[0]].value.rows
             if not large and axis.labels:
                 beside = QRectF(
-                    self.rect.left(), place.y(), place.left() - self.rect.left() - 4, place.height()
+                    self.rect.left(), place.y(), place.left() - self.rect.left() - theme.px(6), place.height()
                 )
                 if layer.weight:
                     # Clear of its wire, which bends towards the middle.
@@ -226,7 +226,12 @@ class Units:
                     beside = place.translated(place.width() + 4, side * theme.px(9))
                     beside.setWidth(theme.px(60))
                 elif len(places) <= 4 and max(text_width(name, 11) for name in axis.labels) > beside.width():
-                    beside = QRectF(self.rect.left(), place.top() - 16, place.right() - self.rect.left(), 14)
+                    beside = QRectF(
+                        self.rect.left(),
+                        place.top() - theme.px(16),
+                        place.right() - self.rect.left(),
+                        theme.px(14),
+                    )
                 self.painter.text(
                     beside,
                     axis.label(row),

@@ -151,14 +151,14 @@ class Unrolled:
 
     def _widths(self, key: str) -> tuple[float, float, float]:
         """Of a shared weight's name, its block and the gap after it."""
-        name = text_width(str(self.moment[key].symbol), 11.5, True) + theme.px(3)
+        name = text_width(str(self.moment[key].symbol), 11.5, True) + self.block / 6
         return name, self.block * (1 if self.moment[key].value.columns.size > 1 else 0.4), theme.px(5)
 
     def _weight_blocks(self, weights: list[str], y: float) -> None:
         x, height = self.rect.left(), min(self.pitch - 6, theme.px(34))
         for key in weights:
             name, block, gap = self._widths(key)
-            self.stage.title(QRectF(x, y - 8, name - 2, 16), key, size=11.5)
+            self.stage.title(QRectF(x, y - 8, name - self.block / 6, 16), key, size=11.5)
             self.stage.block(key, QRectF(x + name, y - height / 2, block, height))
             x += name + block + gap
 
@@ -219,7 +219,7 @@ class Unrolled:
         if "y" in column and "t" in column:
             self._prediction(
                 column,
-                around(x, self.rect.top() + theme.px(20), min(self.width - 8, theme.px(150)), theme.px(33)),
+                around(x, self.rect.top() + theme.px(20), min(self.width - 5, theme.px(150)), theme.px(33)),
             )
 
     def _prediction(self, column: dict[str, Quantity], box: QRectF) -> None:
@@ -234,7 +234,9 @@ class Unrolled:
             if not line or (known and best != right):
                 self.painter.text(place, chance, colour, "right", 10.5)
                 name = place.adjusted(0, 0, -text_width(chance, 10.5) - 3, 0)
-                self.painter.text(name, y.value.rows.label(row), colour, "left", 11.5, bold=not line)
+                word = y.value.rows.label(row)
+                size = 11.5 if text_width(word, 11.5, not line) <= name.width() else 10
+                self.painter.text(name, word, colour, "left", size, bold=not line)
         self.stage.ring(box, y.key, [column["L"].key] if "L" in column else [], radius=8)
         tip = self.moment.describe(y.key, right)
         if "L" in column and (loss := self.moment.value(column["L"].key)):

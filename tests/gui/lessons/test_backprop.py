@@ -46,6 +46,10 @@ def test_the_backprop_lesson(launch):
     user.click(user.view("equations").canvas, ("a", 1))
     user.press("Numbers of W")
     numbers = step.findChild(Numbers)
+    assert numbers.plot.getAxis("left").tickValues(0.5, 2.5, 400) == [(1, [1, 2])]
+    numbers.cells.setFocus()
+    QTest.keyClick(numbers.cells, Qt.Key.Key_Tab)
+    assert numbers.focusWidget() is not numbers.cells
     user.press(numbers.nudge)
     assert "They agree" in numbers.outcome.text()
     user.press(numbers.copy)
