@@ -32,6 +32,7 @@ def _return(run: NeuralRun, timeline: Timeline, step: int) -> None:
     check, trainer, schedule = timeline.nearest(step)
     whole = timeline.whole or run.history
     run.trainer.restore(trainer)
+    run.count_epochs_from(check.step, check.epoch)
     run.schedule = type(run.schedule)(**schedule)
     run.history, run.seconds = [old for old in whole if old.step < check.step], check.seconds
     # Scored afresh, since the data may have changed since then.

@@ -56,6 +56,7 @@ class NeuralRun(Run):
         """The learning rate at which training last blew up, if it has."""
         self.start_loss: float | None = None
         """The training loss when the weights or the data were last set by hand, or else at the start."""
+        self._epoch_offset = 0.0
         self._frozen: dict[bool, Model] = {}
         self._last_good = self.trainer.state()
 
@@ -79,7 +80,11 @@ class NeuralRun(Run):
 
     def position(self) -> tuple[int, float, float]:
         step, task = self.trainer.step, self.trainer.task
-        return step, step / task.steps_per_epoch, step * task.examples_per_step
+        return step, max(0.0, self._epoch_offset + step / task.steps_per_epoch), step * task.examples_per_step
+
+    def count_epochs_from(self, step: int, epoch: float) -> None:
+        """Painting points changes an epoch's length, but not how many have passed."""
+        self._epoch_offset = epoch - step / self.trainer.task.steps_per_epoch
 
     def touch(self) -> None:
         """Say that the weights have changed."""
@@ -163,10 +168,11 @@ class NeuralRun(Run):
         self.schedule.reopen(self.trainer.step)
 
     def retune(self, chosen: Experiment, data: Data) -> None:
-        new_data = data is not self.data
+        new_data, (step, epoch, _) = data is not self.data, self.position()
         super().retune(chosen, data)
         self.trainer.retune(self.experiment, data)
         if new_data:
+            self.count_epochs_from(step, epoch)
             self.edited()
 
     def _advance(self) -> Job[None]:
@@ -286,6 +292,8 @@ class NeuralRun(Run):
     def restore(self, state: Tree) -> None:
         super().restore(state)
         self.trainer.restore(state["trainer"])
+        if self.history:
+            self.count_epochs_from(self.history[-1].step, self.history[-1].epoch)
         self.touch()
         self.schedule = TypeAdapter(type(self.schedule)).validate_python(state["schedule"])
         self.best, self.best_loss = dict(state["best"]), float(state["best_loss"])

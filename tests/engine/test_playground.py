@@ -195,3 +195,18 @@ def test_gradients_vanish_through_sigmoids_and_linear_layers_collapse():
     assert sigmoid[0] < 1e-3 * sigmoid[-1] and relu[0] > 0.05 * relu[-1]
     collapse = hand(GetCollapse())
     assert collapse.linear and collapse.matrix.shape == (1, 2) and collapse.difference < 1e-5
+
+
+def test_painting_a_point_keeps_the_count_of_epochs():
+    bench = finish(build([Experiment().changed(model="mlp", source="circle", steps=20)]))
+    whole = len(bench.data.train)
+    bench = finish(bench.configured({"batch": whole}))
+    run = bench.run
+    while not run.finished:
+        run.work()
+    assert run.position()[1] == 20
+    finish(bench.configured({"painted": tuple((0.1 * n, 0.0, 1.0) for n in range(9)), "steps": 24}))
+    assert run.trainer.task.steps_per_epoch == 2 and run.position()[1] == 20
+    while not run.finished:
+        run.work()
+    assert run.position()[1] == run.copy().position()[1] == 22
