@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from time import perf_counter
 
-from PySide6.QtCore import QSize, QSocketNotifier, QTimer
+from PySide6.QtCore import QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.api.home import log_unexpected
@@ -22,8 +22,6 @@ from gui.preferences import Preferences
 from gui.recovery import RecoveryOffer
 from gui.window import Window
 
-FRAME = QSize(8, 40)
-"""Room for the title bar, whose real size is known only once the window is on show."""
 COLLECT_MS = 2000
 CLOSING_SECONDS = 1.4
 """How long the engine may take over its last saves once the window has closed."""
@@ -87,7 +85,6 @@ def opened(
     """The window on show, on a lesson and then on any files, with the engine running behind it."""
     window = Window(engine, theme, preferences)
     lesson = lesson or lessons().get(window.preferences.text("lesson")) or lesson_named(HOME["text"])
-    window.resize((window.screen().availableSize() - FRAME).boundedTo(QSize(1440, 860)))
     window.show()
     # Python's collector must not run on the engine's thread, where it could destroy Qt objects.
     gc.disable()

@@ -9,12 +9,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from engine.api.counts import ExportArpa
 from engine.api.embeddings import ExportVectors, LoadVectors
-from engine.api.requests import OpenFiles, OpenText, SaveModel
+from engine.api.requests import OpenFiles, OpenText, SaveModel, Write
 from gui import theme
 from gui.context import Context
 from gui.preferences import Preferences
-
-MODEL_SUFFIX = "nextword"
 
 
 def file_name(title: str) -> str:
@@ -60,28 +58,21 @@ class Documents:
         ).open()
 
     def export_vectors(self) -> None:
-        if status := self._context.status:
-            name, send = f"{Path(status.data).stem}-vectors", self._context.send
-            self.save_as(
-                "Export in word2vec text format", name, "txt", lambda path: send(ExportVectors(path))
-            )
+        self._write(ExportVectors, "Export in word2vec text format", "-vectors", "txt")
 
     def export_arpa(self) -> None:
-        if status := self._context.status:
-            name, send = Path(status.data).stem, self._context.send
-            self.save_as(
-                "Export the n-gram in ARPA format", name, "arpa", lambda path: send(ExportArpa(path))
-            )
+        self._write(ExportArpa, "Export the n-gram in ARPA format", "", "arpa")
 
     def save_model(self) -> None:
         if status := self._context.status:
-            name = f"{Path(status.data).stem}-{status.run.experiment.model}"
-            self.save_as(
-                "Save the model, with its data",
-                name,
-                MODEL_SUFFIX,
-                lambda path: self._context.send(SaveModel(path)),
-            )
+            kind = status.run.experiment.model
+            self._write(SaveModel, "Save the model, with its data", f"-{kind}", "nextword")
+
+    def _write(self, command: Callable[[Path], Write], title: str, ending: str, suffix: str) -> None:
+        """To a file named after the data."""
+        if status := self._context.status:
+            name = Path(status.data).stem + ending
+            self.save_as(title, name, suffix, lambda path: self._context.send(command(path)))
 
     def save_as(self, title: str, name: str, suffix: str, then: Callable[[Path], object]) -> None:
         dialog = self._dialog(title, QFileDialog.FileMode.AnyFile, lambda paths: then(paths[0]))

@@ -129,6 +129,7 @@ class Sidebar(Panel):
         for index in range(self.list.count()):
             self.list.item(index).setSizeHint(QSize(0, pitch))
         self.list.setFixedHeight(min(pitch * self.list.count() + 2, room))
+        self.list.scrollTo(self.list.currentIndex())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_height()

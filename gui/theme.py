@@ -68,19 +68,18 @@ MARKERS = ("s", "o", "t1", "d", "p", "t", "h", "star")
 """One shape a class, by pyqtgraph's names, so that classes differ without colour."""
 
 SANS = ["Segoe UI", "Helvetica Neue", "Liberation Sans", "Arial", "Noto Sans", "DejaVu Sans"]
-MONO = ["Menlo", "Consolas", "Liberation Mono", "DejaVu Sans Mono"]
 
 colour = LIGHT
 scale = 1.0
-"""Above 1 in a large window, and when presenting."""
+"""Follows the window's size, and is larger when presenting."""
 
 
 def px(size: float) -> int:
     return round(size * scale)
 
 
-def font(size: float = 13, bold: bool = False, mono: bool = False) -> QFont:
-    made = QFont(MONO if mono else SANS)
+def font(size: float = 13, bold: bool = False) -> QFont:
+    made = QFont(SANS)
     made.setPixelSize(max(px(size), 1))
     made.setBold(bold)
     return made

@@ -3,7 +3,7 @@
 from functools import partial
 
 import shiboken6
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
@@ -21,6 +21,9 @@ from gui.transport import Transport
 from gui.widgets.controls import column, row
 from gui.workspace import Workspace
 
+FRAME = QSize(8, 40)
+"""Room for the title bar, whose real size is known only once the window is on show."""
+
 
 class Window(QMainWindow):
     def __init__(self, engine: Engine, theme_name: str = "", preferences: Preferences | None = None) -> None:
@@ -29,6 +32,7 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
         self.setAcceptDrops(True)
         self.setMinimumSize(1000, 620)
+        self.resize((self.screen().availableSize() - FRAME).boundedTo(QSize(1440, 860)))
         self.preferences = preferences or Preferences()
         self.context = Context(engine, self)
         self.documents = Documents(self, self.context, self.preferences)
@@ -39,12 +43,13 @@ class Window(QMainWindow):
         QApplication.styleHints().colorSchemeChanged.connect(self.arrange)
 
     def arrange(self) -> None:
-        """Make every part afresh. They keep no state of their own, so this is also how the look changes."""
+        """Make every part afresh. They keep next to no state, so this is also how the look changes."""
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        expanded = ""
+        expanded, advanced = "", False
         if old := self.takeCentralWidget():
             expanded = self.workspace.expanded.view.title if self.workspace.expanded else ""
+            advanced = self.settings.advanced
             self.workspace.rest()
             shiboken6.delete(old)
         system_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -55,7 +60,8 @@ class Window(QMainWindow):
         self.workspace: Workspace = Workspace(self.context, partial(offer_exports, self.documents))
         self.sidebar = Sidebar(self.context, self.preferences)
         self.transport = Transport(self.context, lambda: self.workspace.views)
-        self.settings = SettingsPanel(self.context, self.documents.choose_files)
+        self.settings: SettingsPanel = SettingsPanel(self.context, self.documents.choose_files)
+        self.settings.advanced = advanced
         centre = QWidget()
         right = column(self.transport, row(self.workspace, self.settings, spacing=0), spacing=0)
         centre.setLayout(row(self.sidebar, right, spacing=0))
@@ -85,7 +91,9 @@ class Window(QMainWindow):
         if self.presenting:
             screen = self.screen().size()
             return max(min(screen.width() / 900, screen.height() / 700), 1.15)
-        # In fifths, so that dragging an edge seldom changes it.
+        # In steps, so that dragging an edge seldom changes it.
+        if self.width() < 1240:
+            return 0.9 if self.width() > 1120 else 0.8
         return max(int(5 * min(self.width() / 1360, self.height() / 700)) / 5, 1)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

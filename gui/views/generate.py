@@ -15,9 +15,10 @@ from gui.views.view import Table
 from gui.views.writing import WritingView, prompt_token
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.canvas import Canvas
+from gui.widgets.columns import band
 from gui.widgets.controls import STRETCH, button, column, row
 from gui.widgets.form import SettingRow
-from gui.widgets.painter import Painter
+from gui.widgets.painter import Painter, tail, text_width
 from gui.widgets.token_text import Token, TokenText
 from gui.wording import number
 
@@ -131,6 +132,7 @@ class GenerateView(WritingView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """The alternatives go under the text where there is height for both, and else beside it."""
+        self.text.fit_type(self.size(), Sampling().length)
         below = self.height() > theme.px(290)
         self._body.setDirection(
             QBoxLayout.Direction.TopToBottom if below else QBoxLayout.Direction.LeftToRight
@@ -150,13 +152,9 @@ class GenerateView(WritingView):
         place = self.text.selected - 1
         token = self.result.tokens[place]
         head = theme.px(18)
-        painter.text(
-            QRectF(0, 0, rect.width(), head),
-            f"after “…{self._before(place)}”",
-            theme.colour.muted,
-            "left",
-            11,
-        )
+        text = self.result.prompt + "".join(each.piece for each in self.result.tokens[:place])
+        before = tail(text[-200:].replace("\n", "¶") or "¶", rect.width() - text_width("after “”", 11), 11)
+        painter.text(band(rect, 0, head), f"after “{before}”", theme.colour.muted, "left", 11)
         bars = [
             Bar(
                 guess.label,
@@ -174,10 +172,6 @@ class GenerateView(WritingView):
             self.alternatives.spot(area, guess.id, click=partial(self._choose, place, guess.id))
             if self.alternatives.hovered == guess.id:
                 painter.box(area, None, theme.colour.accent, 4)
-
-    def _before(self, place: int) -> str:
-        text = self.result.prompt + "".join(token.piece for token in self.result.tokens[:place])
-        return text[-round(self.alternatives.width() / theme.px(9)) :].replace("\n", "¶")
 
     def _choose(self, place: int, id_: int, _: QPointF) -> None:
         self.text.setFocus()  # The list is about to close.

@@ -15,7 +15,7 @@ from gui.views.view import Table, View
 from gui.widgets.canvas import Canvas
 from gui.widgets.columns import band
 from gui.widgets.controls import column
-from gui.widgets.painter import Painter
+from gui.widgets.painter import Painter, text_width
 from gui.wording import number
 
 BINS = 41
@@ -77,10 +77,13 @@ class HistogramsView(View):
         first, last, line, muted = self.samples[0], self.samples[-1], theme.px(16), theme.colour.muted
         size, seen = last.sizes[name], len(last.values[name])
         head = band(rect, 0, line).adjusted(theme.px(38), 0, 0, 0)
-        painter.text(head, str(Symbol(name)), align="left", size=13, bold=True)
-        painter.text(
-            head, f"{seen:,} of {size:,} values" if seen < size else f"{size:,} values", muted, "right", 11
-        )
+        symbol, count = str(Symbol(name)), f"{size:,} values"
+        painter.text(head, symbol, align="left", size=13, bold=True)
+        room = head.width() - text_width(symbol, 13, bold=True) - theme.px(6)
+        for words in (f"{seen:,} of {count}" if seen < size else count, count):
+            if text_width(words, 11) <= room:
+                painter.text(head, words, muted, "right", 11)
+                break
         plot = rect.adjusted(theme.px(38), line + 2, -rect.width() * 0.2, -line)
         signs = np.where(edges[:-1] + edges[1:] < 0, -1, 1)
         strength = np.sqrt(shares / shares.max(axis=1, keepdims=True)) * signs

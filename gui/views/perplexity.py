@@ -55,6 +55,8 @@ class PerplexityView(View):
             return 0, 1
         low, best, late = losses.min(), min(latest), losses[seconds >= OPENING * end].max(initial=0)
         high = max(min(best + np.clip(late - best, *HEADROOM), losses.max()), low + 0.2, *latest)
+        if not any(run.step for run in self.status.runs):
+            low = min(low, high - HEADROOM[1])  # Room to fall into.
         margin = (high - low) * 0.09
         return max(low - margin, 0), high + margin
 
@@ -77,7 +79,7 @@ class PerplexityView(View):
             train = [check.train.loss for check in run.history if check.train]
             name = f"{run.title}, training text"
             label = f"training {perplexity(last.train.perplexity)}"
-            curves.append(Curve(name, seconds, train, colour, "dotted", 1.3, label))
+            curves.append(Curve(name, seconds, train, colour, "dotted", 1.8, label))
         return curves
 
     def table(self) -> Table:

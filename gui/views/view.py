@@ -4,19 +4,23 @@ import math
 from collections.abc import Sequence
 from functools import partial
 from time import perf_counter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import shiboken6
+from pydantic import BaseModel
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.api.jobs import Progress
+from engine.api.problem import Problem
 from engine.api.requests import Reply, Request
+from engine.api.settings import checked
 from engine.api.status import Status
 from gui import theme
 from gui.context import Context
 from gui.widgets.canvas import Canvas
 
+S = TypeVar("S", bound=BaseModel)
 Table = Sequence[Sequence[str | float | None]]
 """A header row, then the rows."""
 
@@ -98,14 +102,22 @@ class View(QWidget):
             if same_question or not (outdated or self._slow):
                 return
             self.rest()
-        if (
-            not wanted
-            or wanted == self._asked
-            or (same_question and status.training and perf_counter() < self._due)
-        ):
+        if not wanted:
+            self._asked = None  # So that the same question is put afresh if it comes back.
+            return
+        if wanted == self._asked or (same_question and status.training and perf_counter() < self._due):
             return
         self._asked, self._slow = wanted, False
         self._ticket = self.context.client.ask(wanted[0], self._receive, status.generation)
+
+    def with_setting(self, settings: S, name: str, value: Any) -> S:
+        """With one value changed, or None for its default. A bad value is reported, and changes nothing."""
+        values = {key: each for key, each in (dict(settings) | {name: value}).items() if each is not None}
+        try:
+            return checked(type(settings), values)
+        except Problem as problem:
+            self.context.notify(str(problem), problem=True)
+            return settings
 
     def rest(self) -> None:
         """Drop whatever is on its way, as the view is being hidden."""

@@ -7,8 +7,6 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 
 from engine.api.language import Sampling
-from engine.api.problem import Problem
-from engine.api.settings import checked
 from gui import theme
 from gui.context import Context
 from gui.views.view import View
@@ -58,14 +56,7 @@ class WritingView(View):
         self.context.select(prompt=self.prompt.text(), chosen=())
 
     def set_sampling(self, name: str, value: Any) -> None:
-        """None restores the default."""
-        values = {
-            key: each for key, each in (dict(self.sampling) | {name: value}).items() if each is not None
-        }
-        try:
-            self.context.select(sampling=checked(Sampling, values), prompt=self.prompt.text())
-        except Problem as problem:
-            self.context.notify(str(problem), problem=True)
+        self.context.select(sampling=self.with_setting(self.sampling, name, value), prompt=self.prompt.text())
 
     def event(self, event: QEvent) -> bool:
         """A letter typed anywhere in the card is meant for the prompt. Left to the menus, R would reset."""

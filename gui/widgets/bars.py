@@ -22,7 +22,7 @@ def paint_bars(painter: Painter, rect: QRectF, bars: Sequence[Bar], full: float 
     if not bars:
         return []
     pitch = min(rect.height() / len(bars), theme.px(26))
-    left = min(max(text_width(bar.label, bold=True) for bar in bars) + 10, rect.width() * 0.4)
+    left = min(max(text_width(bar.label, bold=True) for bar in bars) + 10, rect.width() * 0.5)
     room = max(rect.width() - left - max(text_width(bar.text, 11) for bar in bars) - 8, 1)
     full = full or max(bar.value for bar in bars) or 1
     rows = [QRectF(rect.x(), rect.y() + index * pitch, rect.width(), pitch) for index in range(len(bars))]

@@ -6,8 +6,7 @@ from itertools import accumulate, pairwise
 from PySide6.QtCore import QPointF, QRectF
 
 from gui import theme
-from gui.widgets.direction import isolated
-from gui.widgets.painter import Align, Colour, Painter, text_width
+from gui.widgets.painter import Align, Colour, Painter
 
 
 def columns(rect: QRectF, shares: Sequence[float], gap: float = 10) -> list[QRectF]:
@@ -46,13 +45,6 @@ def paint_meter(painter: Painter, rect: QRectF, stop: float, colour: Colour, sta
         rect.x() + start * rect.width(), rect.center().y() - height / 2, (stop - start) * rect.width(), height
     )
     painter.box(bar, colour, radius=min(3, bar.width() / 2))
-
-
-def tail(text: str, width: float, size: float = 12, bold: bool = False) -> str:
-    """As much of a context's end as fits, since that is the part which matters."""
-    while len(text) > 2 and text_width(text, size, bold) > width:
-        text = "…" + text[2:]
-    return isolated(text)
 
 
 def paint_note(painter: Painter, rect: QRectF, text: str) -> None:

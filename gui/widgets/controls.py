@@ -192,6 +192,8 @@ class TextField(QLineEdit):
         """Show a value, unless the user is in the middle of typing another."""
         if not self.isModified() and text != self.text():
             self.setText(text)
+            if not self.hasFocus():
+                self.home(False)
 
     def _commit(self) -> None:
         if self.isModified():

@@ -24,7 +24,7 @@ class GrowingCanvas(Canvas):
 
     def _paint_grown(self, painter: Painter, rect: QRectF) -> None:
         room = min(rect.width() / self._size[0], rect.height() / self._size[1])
-        zoom = min(max(room, 1) / theme.scale, LARGEST)
+        zoom = min(max(room, min(theme.scale, 1)) / theme.scale, LARGEST)
         painter.save()
         painter.scale(zoom, zoom)
         self._picture(painter, QRectF(0, 0, rect.width() / zoom, rect.height() / zoom))

@@ -10,6 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPaintDevice, QPainter, QPen
 
 from gui import theme
+from gui.widgets.direction import isolated
 from gui.wording import number
 
 Colour = QColor | str
@@ -26,13 +27,18 @@ def _flags(align: Align, wrap: bool) -> int:
 
 
 @lru_cache(maxsize=64)
-def _face(size: float, bold: bool, mono: bool, scale: float) -> tuple[QFont, QFontMetricsF]:
-    font = theme.font(size, bold, mono)
+def _face(size: float, bold: bool, scale: float) -> tuple[QFont, QFontMetricsF]:
+    font = theme.font(size, bold)
     return font, QFontMetricsF(font)
 
 
-def text_width(text: str, size: float = 12, bold: bool = False, mono: bool = False) -> float:
-    return _face(size, bold, mono, theme.scale)[1].horizontalAdvance(text)
+def text_width(text: str, size: float = 12, bold: bool = False) -> float:
+    return _face(size, bold, theme.scale)[1].horizontalAdvance(text)
+
+
+def tail(text: str, width: float, size: float = 12, bold: bool = False) -> str:
+    """As much of a context's end as fits, since that is the part which matters."""
+    return isolated(_face(size, bold, theme.scale)[1].elidedText(text, Qt.TextElideMode.ElideLeft, width))
 
 
 def cell_at(rect: QRectF, point: QPointF, rows: int, columns: int) -> tuple[int, int]:
@@ -61,11 +67,10 @@ class Painter(QPainter):
         align: Align = "centre",
         size: float = 12,
         bold: bool = False,
-        mono: bool = False,
         wrap: bool = False,
     ) -> None:
         """Centred on the rectangle's height. Unless it may wrap, it is shortened to fit the width."""
-        font, metrics = _face(size, bold, mono, theme.scale)
+        font, metrics = _face(size, bold, theme.scale)
         self.setFont(font)
         self.setPen(QColor(colour or theme.colour.ink))
         if wrap:

@@ -55,12 +55,12 @@ class Line(pg.PlotCurveItem):  # type: ignore[misc]
 
 
 class Plot(QWidget):
-    def __init__(self, x_title: str, y_title: str, log_x: bool = False, log_y: bool = False) -> None:
-        """On a log axis, curves are given as natural logarithms."""
+    def __init__(self, x_title: str, y_title: str, log_y: bool = False) -> None:
+        """With `log_y`, curves' heights are given as natural logarithms."""
         super().__init__()
         self.setAccessibleName(f"{y_title} against {x_title}")
-        self.logs = log_x, log_y
-        axes = {side: LogAxis(side) for side, log in zip(("bottom", "left"), self.logs, strict=True) if log}
+        self._log_y = log_y
+        axes = {"left": LogAxis("left")} if log_y else {}
         self.graphics = pg.PlotWidget(background=theme.colour.card, axisItems=axes, enableMenu=False)
         self.graphics.setMinimumSize(120, 80)
         self.graphics.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -88,7 +88,7 @@ class Plot(QWidget):
     def title_axis(self, side: str, title: str) -> None:
         axis = self.item.getAxis(side)
         axis.enableAutoSIPrefix(False)
-        axis.setPen(theme.colour.border)
+        axis.setPen(theme.colour.border, width=round(self.devicePixelRatio()))
         axis.setTextPen(theme.colour.muted)
         axis.setStyle(tickFont=theme.font(11), tickLength=0, maxTickLevel=0, tickTextOffset=theme.px(4))
         axis.setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 0.8)])
@@ -128,15 +128,9 @@ class Plot(QWidget):
             distances = np.nan_to_num(np.hypot((x - at.x()) / per_x, (y - at.y()) / per_y), nan=np.inf)
             if len(x) and distances.min() < best:
                 best, near = distances.min(), distances.argmin()
-                point = (
-                    np.exp(value) if log else value
-                    for value, log in zip((x[near], y[near]), self.logs, strict=True)
-                )
-                titles = (html.unescape(self.item.getAxis(side).labelText) for side in ("bottom", "left"))
-                words = "\n".join(
-                    [
-                        curve.name,
-                        *(f"{title}: {number(value)}" for title, value in zip(titles, point, strict=True)),
-                    ]
+                point = {"bottom": x[near], "left": np.exp(y[near]) if self._log_y else y[near]}
+                words = curve.name + "".join(
+                    f"\n{html.unescape(self.item.getAxis(side).labelText)}: {number(value)}"
+                    for side, value in point.items()
                 )
         QToolTip.showText(QCursor.pos(), tip(words), self)

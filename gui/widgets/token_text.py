@@ -1,12 +1,13 @@
 """Running text whose tokens each have a shade, tooltip and click. Qt lays it out, so any script works."""
 
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QMetaMethod, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QMetaMethod, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFocusEvent,
@@ -51,6 +52,7 @@ class TokenText(QTextEdit):
     def __init__(self, name: str, placeholder: str = "", size: float = 14) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False, placeholderText=placeholder)
         self.setAccessibleName(name)
+        self._least_size = size
         self.setFont(theme.font(size))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setMinimumSize(60, theme.px(36))
@@ -74,13 +76,18 @@ class TokenText(QTextEdit):
         cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
         cursor.removeSelectedText()
         block = cursor.blockFormat()
-        block.setLineHeight(theme.px(6), block.LineHeightTypes.LineDistanceHeight.value)
+        block.setLineHeight(theme.px(5), block.LineHeightTypes.LineDistanceHeight.value)
         cursor.setBlockFormat(block)
         lengths = [self._write(cursor, token) for token in tokens[same:]]
         cursor.endEditBlock()
         self._ends[same:] = list(accumulate(lengths, initial=self._ends[same - 1] if same else 0))[1:]
         self.tokens = list(tokens)
         self.select(self.selected)
+
+    def fit_type(self, room: QSize, words: int) -> None:
+        """Enlarge the type as far as leaves that room enough for about so many words."""
+        size = round(math.sqrt(room.width() * room.height() / words) / theme.scale / 2.8)
+        self.setFont(theme.font(min(max(size, self._least_size), 20)))
 
     def select(self, index: int | None) -> None:
         self.selected = index if index is not None and index < len(self.tokens) else None
@@ -118,7 +125,7 @@ class TokenText(QTextEdit):
         style.setFontWeight(700 if token.bold else 400)
         style.setFontUnderline(token.underline)
         if self._runs_on:
-            style.setProperty(style.Property.FontPixelSize, round(1.3 * self.font().pixelSize()))
+            style.setProperty(style.Property.FontPixelSize, theme.px(18))
         if token.shade:
             style.setBackground(theme.opaque(token.shade))
         elif token.text == "\n":

@@ -37,7 +37,7 @@ def open_text(user, text, page):
 def test_type_grows_with_the_window_and_the_enlarged_card_stays(launch):
     user = launch("rnn")
     user.press(user.view("perplexity").parent().expand)
-    for size, pixels in {(1920, 1080): 18, (1440, 860): 13}.items():
+    for size, pixels in {(1920, 1080): 18, (1000, 620): 10, (1440, 860): 13}.items():
         user.window.resize(*size)
         user.settle()
         assert user.window.transport.train.font().pixelSize() == pixels

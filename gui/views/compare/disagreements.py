@@ -12,10 +12,10 @@ from gui.context import Context
 from gui.views.compare.comparing import SPLITS, TOO_FEW, ComparingView
 from gui.views.view import Table
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import band, columns, paint_note, tail
+from gui.widgets.columns import band, columns, paint_note
 from gui.widgets.controls import Choice, column, scrolling
 from gui.widgets.direction import right_to_left
-from gui.widgets.painter import Align, Painter
+from gui.widgets.painter import Align, Painter, tail
 from gui.wording import probability
 
 ROW = 23

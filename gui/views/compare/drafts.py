@@ -51,8 +51,7 @@ class DraftPanel(QWidget):
         self.head.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        room = self.width() * self.height() / theme.scale**2
-        self.text.setFont(theme.font(min(max(round(room**0.5 / 19), 13), 18)))
+        self.text.fit_type(self.size(), WORDS)
 
     def _paint_head(self, painter: Painter, rect: QRectF) -> None:
         draft, line = self.draft, theme.px(15)

@@ -17,6 +17,8 @@ from gui.widgets.controls import STRETCH, Choice, column, label, row, slider
 from gui.widgets.painter import Align, Painter, text_width
 from gui.wording import perplexity
 
+LEAST_SPAN = 0.01
+"""Of loss over the picture's height, or two like models would show only their rounding errors."""
 HANDLE = 7
 """The picture is inset by half the slider's handle, so that the marker stands over it."""
 
@@ -115,14 +117,14 @@ class SliderView(ComparingView):
         if not sweep or len(self.mixable) < 2:
             paint_note(painter, rect, TOO_FEW if len(self.mixable) < 2 else "Scoring both models…")
             return
-        figures = {split: np.exp(losses) for split, losses in sweep.losses.items()}
+        figures = {split: np.exp(losses.round(6)) for split, losses in sweep.losses.items()}
         values = next(iter(figures.values()))
         now = "   ".join(f"{SPLITS[split]} {perplexity(each[self.step])}" for split, each in figures.items())
         painter.text(band(rect, 0, theme.px(22)), "Dynamic: " * sweep.dynamic + now, size=14, bold=True)
 
         area = rect.adjusted(theme.px(HANDLE), theme.px(44), -theme.px(HANDLE), -theme.px(24))
         heights = np.log(values)
-        heights = (heights - heights.min()) / (np.ptp(heights) or 1)
+        heights = (heights - heights.min()) / max(np.ptp(heights), LEAST_SPAN)
         xs = np.linspace(area.left(), area.right(), len(values)).tolist()
         points = list(map(QPointF, xs, (area.bottom() - heights * area.height()).tolist()))
         alone = min(points[0], points[-1], key=lambda point: -point.y()).y()
@@ -141,7 +143,7 @@ class SliderView(ComparingView):
         painter.setPen(QPen(blend, 2.5 * theme.scale, c=Qt.PenCapStyle.RoundCap))
         painter.drawPolyline(points)
         for end, title, colour in zip((0, -1), (sweep.first, sweep.second), colours, strict=True):
-            lowest = values[end] == values.min()
+            lowest = end % len(values) == values.argmin()
             place = band(rect, points[end].y() + theme.px(7 if lowest else -22), theme.px(16))
             words = f"{title} {perplexity(values[end])}"
             painter.text(place, words, colour, "right" if end else "left", bold=True)

@@ -27,7 +27,7 @@ class EditView(View):
         self.original.textEdited.connect(lambda text: context.select(original=text, edited=text))
         self.edited.textEdited.connect(lambda text: context.select(edited=text))
         fields = QGridLayout()
-        fields.setVerticalSpacing(4)
+        fields.setSpacing(theme.px(5))
         for line, field in enumerate((self.original, self.edited)):
             field.editingFinished.connect(lambda field=field: field.setModified(False))
             fields.addWidget(label(field.accessibleName(), "muted", 12), line, 0)

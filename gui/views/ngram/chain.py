@@ -8,12 +8,12 @@ from gui import theme
 from gui.context import Context
 from gui.views.ngram.counts import ExplainedView
 from gui.views.view import Table
-from gui.widgets.columns import band, columns, paint_header, paint_meter, tail
+from gui.widgets.columns import band, columns, paint_header, paint_meter
 from gui.widgets.controls import column, scrolling
 from gui.widgets.direction import isolated, right_to_left
 from gui.widgets.form import SPELLED
 from gui.widgets.growing import GrowingCanvas
-from gui.widgets.painter import Align, Painter, text_width
+from gui.widgets.painter import Align, Painter, tail, text_width
 from gui.wording import probability
 
 SHARES = (7, 24, 22, 22, 11, 14)

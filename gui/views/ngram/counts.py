@@ -8,8 +8,9 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import Table, View
 from gui.widgets.bars import Bar, paint_bars
-from gui.widgets.columns import band, columns, paint_note, tail
+from gui.widgets.columns import band, columns, paint_note
 from gui.widgets.controls import TextField, column
+from gui.widgets.direction import isolated
 from gui.widgets.growing import GrowingCanvas
 from gui.widgets.painter import Painter, text_width
 from gui.widgets.token_grid import Cell, Series, TokenGrid
@@ -125,10 +126,10 @@ class CountsView(ExplainedView):
         links = links[-max(int(rect.width() // theme.px(PANEL)), 1) :]
         line = theme.px(16)
         for link, area in zip(links, columns(rect, [1] * len(links), 14), strict=True):
-            context = tail(self.context_of(link), area.width() - text_width("after “”", bold=True), bold=True)
-            painter.text(
-                band(area, 0, line), f"after “{context}”" if context else "anywhere", align="left", bold=True
-            )
+            heading = f"after “{isolated(self.context_of(link))}”" if link.context else "anywhere"
+            if text_width(heading, bold=True) > area.width():
+                heading = f"after the last {len(link.context)}"
+            painter.text(band(area, 0, line), heading, align="left", bold=True)
             seen = f"{link.context_count:,} × in all, {link.distinct:,} different" if link.distinct else "0 ×"
             painter.text(band(area, line, line), seen, theme.colour.muted, "left", 11)
             body = area.adjusted(0, 2 * line + 2, 0, 0)

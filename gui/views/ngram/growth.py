@@ -117,7 +117,7 @@ class PossibleView(CensusView):
                 [math.log(census.tokens)] * 2,
                 theme.colour.muted,
                 "dotted",
-                1.2,
+                1.8,
                 f"tokens: {census.tokens:,}",
             ),
             Curve(

@@ -106,7 +106,7 @@ class HiddenStateView(View):
 
     def _arrange(self, answer: HiddenStates, height: float) -> None:
         units = answer.values.shape[1]
-        rows = min(max(int(height / THINNEST_ROW), 1), units, MOST_ROWS)
+        rows = min(max(int(height / theme.px(THINNEST_ROW)), 1), units, MOST_ROWS)
         subject, step = (
             (answer.passage.labels, answer.signal, rows, units, self.status.generation),
             answer.step,
@@ -139,7 +139,10 @@ class HiddenStateView(View):
             fill = shade(answer.values[index, self.unit], answer.scale)
             self.tokens.paint_token(painter, chip, index, fill, answer.passage.unseen[index])
             painter.pixels(QRectF(place.x(), heat.y(), place.width(), heat.height()), colours[index, :, None])
-            height, width = max(foot * -answer.log_probs[index] / tallest, 1), min(place.width() * 0.6, 24)
+            height, width = (
+                max(foot * -answer.log_probs[index] / tallest, 1),
+                min(place.width() * 0.6, theme.px(24)),
+            )
             bar = QRectF(place.center().x() - width / 2, rect.bottom() - height, width, height)
             painter.box(bar, theme.colour.faint, radius=2)
             self.canvas.spot(place.intersected(area), ("token", index), partial(self._token_tip, index))

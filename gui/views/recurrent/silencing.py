@@ -51,7 +51,7 @@ class SilencingView(View):
         self.found.setEnabled(bool(self.context.selection.get("trackers")))
         self.restore.setEnabled(bool(self.units))
         if not self.units:
-            self.answer = self._asked = None
+            self.answer = None
         self.canvas.update()
 
     def draw(self, answer: Silenced) -> None:

@@ -55,7 +55,7 @@ class TrackersView(View):
         self.quotations.setChecked(self._marked == QUOTATIONS)
         self.unmark.setEnabled(bool(self._marked))
         if not self._marked:
-            self.answer = self._asked = None
+            self.answer = None
             self.context.selection |= {"trackers": (), "searched": None}
             self.failed.emit("")
             self.hinted.emit("")

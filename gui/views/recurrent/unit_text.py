@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtWidgets import QWidget
+
 from engine.api.recurrent import QUOTATIONS, GetUnitText, UnitText
 from gui import theme
 from gui.context import Context
@@ -14,7 +16,7 @@ from gui.wording import number
 
 class UnitTextView(View):
     title = "One unit reads"
-    hint = "mark words: drag, or ↓ and Shift+↓"
+    hint = "drag or Shift+↓ to mark"
     needs = "text recurrent"
     interval = 0.7
 
@@ -34,9 +36,7 @@ class UnitTextView(View):
         self.text.dragged.connect(self._mark)
         self.text.clicked.connect(self._visit)
         picker = row(label("Unit", bold=True), self.previous, self.number, self.next, spacing=4)
-        self.setLayout(
-            column(row(picker, self.signal, STRETCH, self.key, self.another, spacing=6), self.text)
-        )
+        self.setLayout(column(row(picker, self.signal, STRETCH, self.another, spacing=6), self.text))
 
     @property
     def marked(self) -> Sequence[int]:
@@ -44,6 +44,9 @@ class UnitTextView(View):
         if marked == QUOTATIONS:
             return self.answer.quoted.nonzero()[0].tolist() if self.answer else []
         return list(marked)
+
+    def controls(self) -> Sequence[QWidget]:
+        return (self.key,)
 
     def request(self) -> GetUnitText:
         return GetUnitText(

@@ -11,8 +11,6 @@ from PySide6.QtWidgets import QGridLayout, QSlider
 from engine.api.catalogue import MODELS
 from engine.api.language import GetPreview
 from engine.api.preview import Preview
-from engine.api.problem import Problem
-from engine.api.settings import checked
 from engine.api.sizes import BYTES, Shape, parameters, parts
 from gui import theme
 from gui.context import Context
@@ -49,8 +47,8 @@ class CalculatorView(View):
         }
         self.sliders: dict[str, QSlider] = {}
         grid = QGridLayout()
-        grid.setHorizontalSpacing(12)
-        grid.setVerticalSpacing(4)
+        grid.setHorizontalSpacing(theme.px(12))
+        grid.setVerticalSpacing(theme.px(4))
         for line, (name, decades) in enumerate(SIZES.items()):
             self.sliders[name] = slider(
                 f"{name}, on a log scale", decades * NOTCHES, 0, partial(self._slide, name)
@@ -106,11 +104,7 @@ class CalculatorView(View):
         self._set(name, self._value_at(name, notch))
 
     def _set(self, name: str, value: Any) -> None:
-        values = {key: each for key, each in (dict(self.shape) | {name: value}).items() if each is not None}
-        try:
-            self._show(checked(Shape, values))
-        except Problem as problem:
-            self.context.notify(str(problem), problem=True)
+        self._show(self.with_setting(self.shape, name, value))
 
     def _use_mine(self) -> None:
         self.context.send(GetPreview(), self._show_mine)
@@ -150,7 +144,9 @@ class CalculatorView(View):
         painter.text(
             band(area, head, line), f"parameters, {byte_size(total * BYTES)}", theme.colour.muted, "right", 11
         )
-        reach = "grows with the window" if shape.model == "window" else "the same for any context"
+        reach = (
+            "grows with the window" if "window" in MODELS[shape.model].traits else "the same for any context"
+        )
         painter.text(band(area, head, line), reach, theme.colour.muted, "left", 11)
         pieces, top = parts(shape), head + line + 4
         pitch = min((area.height() - top) / len(pieces), theme.px(34))

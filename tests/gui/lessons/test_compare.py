@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.api.requests import OpenText, Train
+from engine.api.requests import AddModel, OpenText, Train
 from engine.data.stories import stories
 from gui import theme
 
@@ -85,3 +85,13 @@ def test_every_page_works_on_three_sentences_and_with_one_model_left(launch):
             assert not any(card.message.isVisible() for card in user.window.workspace.cards)
         assert "nobody wins" in user.view("scoreboard").verdict.text()
     assert not user.problems
+
+
+def test_mixing_a_model_with_its_twin_draws_a_flat_line(launch):
+    user = launch("compare")
+    user.context.send(AddModel({"model": "ngram"}))
+    user.press("Mix")
+    view = user.view("mix-two")
+    assert (view.sweep.first, view.sweep.second) == ("5-gram", "5-gram (2)")
+    middle = user.pixels(view.curve)[40:110]
+    assert (middle == theme.rgb(theme.colour.card)).all()
