@@ -127,6 +127,9 @@ class Experiment(Frozen):
     dropout: float = setting(
         0.0, "Dropout", "The share of units silenced at random in each update.",
         "Training", "embeddings", "advanced", live=True, ge=0, le=0.9)
+    word_dropout: float = setting(
+        0.0, "Word dropout", "How often a token that occurs only once is shown as the rare token, which "
+        "teaches the model to expect new ones.", "Training", "text neural", "advanced", ge=0, le=1)
     weight_decay: float = setting(
         0.0, "L2 decay", "Shrinks every weight by rate × this share in each update.",
         "Training", "neural", "advanced", live=True, ge=0, le=100)

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field, ValidationError
 
 from engine.api import limits
-from engine.api.arrays import Ints, Tree
+from engine.api.arrays import Floats, Ints, Tree
 from engine.api.preview import Lines, Tokens
 from engine.api.problem import Problem
 from engine.api.settings import Frozen
@@ -91,6 +91,18 @@ class Vocabulary:
 
     def encode(self, text: str) -> Ints:
         return self.ids(self.split(text))
+
+    @cached_property
+    def once(self) -> Ints:
+        """The ids of the words that occur just once in training."""
+        return SPECIAL + np.flatnonzero(self.counts[SPECIAL:] == 1)
+
+    def expected_counts(self, word_dropout: float) -> Floats:
+        """In one epoch, when words that occur once are that often shown as the rare token."""
+        counts = self.counts.astype(np.float64)
+        counts[self.once] -= word_dropout
+        counts[RARE] += word_dropout * len(self.once)
+        return counts
 
     def state(self) -> Tree:
         saved = {name: getattr(self, name) for name in _Saved.model_fields}

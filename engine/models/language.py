@@ -32,7 +32,7 @@ class LanguageModel(Model):
         self.c = None
         if experiment.biases == "all":
             # Starting at the words' frequencies saves learning them.
-            counts = torch.tensor(corpus.vocabulary.counts, dtype=torch.float32) + 1
+            counts = torch.tensor(corpus.vocabulary.expected_counts(experiment.word_dropout)).float() + 1
             self.c = nn.Parameter(torch.log(counts / counts.sum()))
 
     def bias(self, experiment: Experiment) -> nn.Parameter | None:

@@ -7,7 +7,7 @@ from engine.api.experiment import Experiment
 from engine.api.jobs import Job
 from engine.api.scores import Score, Split
 from engine.data.corpus import Corpus
-from engine.data.vocabulary import END
+from engine.data.vocabulary import END, RARE
 from engine.models.language import LanguageModel
 from engine.models.model import Model
 from engine.models.predictor import NeuralPredictor
@@ -22,6 +22,7 @@ class TextTask(Task):
         self.corpus = corpus
         self.seed = experiment.seed
         self.history = model.history
+        self.word_dropout = experiment.word_dropout
         self.reach = experiment.bptt
         tokens = len(corpus.train)
         if corpus.restarts:
@@ -37,6 +38,20 @@ class TextTask(Task):
         self.examples_per_step = tokens / self.steps_per_epoch
 
     def batch(self, step: int) -> Batch:
+        batch = self._as_written(step)
+        if not self.word_dropout:
+            return batch
+        # One draw for each place, so that a word is hidden both as a target and as the next input.
+        time, streams = batch.inputs.shape
+        drawn = np.random.default_rng([self.seed, step, 1]).random((time + 1, streams)) < self.word_dropout
+        once = self.corpus.vocabulary.once
+        inputs, targets = (
+            ids.masked_fill(torch.from_numpy(chosen & np.isin(ids.numpy(), once)), RARE)
+            for ids, chosen in ((batch.inputs, drawn[:-1]), (batch.targets, drawn[self.history + 1 :]))
+        )
+        return batch._replace(inputs=inputs, targets=targets)
+
+    def _as_written(self, step: int) -> Batch:
         train = self.corpus.train
         if self.corpus.restarts:
             items = shuffled_batch(len(self.bounds) - 1, self.streams, self.seed, step)

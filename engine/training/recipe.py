@@ -7,7 +7,7 @@ from typing import Any
 from engine.api.experiment import PLACEMENT, Experiment
 from engine.data.corpus import Corpus
 from engine.data.datasets import FAMILIES, Data
-from engine.data.vocabulary import END
+from engine.data.vocabulary import END, RARE
 
 Defaults = dict[str, Any]
 
@@ -75,9 +75,21 @@ def _fast(chosen: Experiment, corpus: Corpus) -> Defaults:
         "batch": streams,
         "samples": 128 if words > 1000 and not chosen.one_hot else 0,
         "dropout": round(dropout, 2),
+        "word_dropout": _word_dropout(corpus),
         "weight_decay": float(f"{1 / (rate * memory * steps_per_epoch):.2g}"),
         "average": epochs > 30,
     }
+
+
+def _word_dropout(corpus: Corpus) -> float:
+    """Where no word is merged into the rare token, training would never show the model a new word.
+
+    Those that occur once stand in for them, about as often as the validation text has new ones.
+    """
+    once, new = len(corpus.vocabulary.once), int((corpus.valid == RARE).sum())
+    if not (once and new) or corpus.vocabulary.counts[RARE]:
+        return 0.0
+    return round(min(new / len(corpus.valid) * len(corpus.train) / once, 0.75), 2)
 
 
 def _width(chosen: Experiment, tokens: int) -> int:

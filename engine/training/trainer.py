@@ -48,7 +48,9 @@ class Trainer:
         if isinstance(data, Corpus) and 0 < experiment.samples < len(data.vocabulary):
             if experiment.one_hot:  # The sampler renumbers the words, which would scramble the input.
                 raise Problem("One-hot input needs the whole vocabulary. Set Sampled words to 0.")
-            self.sampler = Sampler(data.vocabulary.counts, experiment.samples)
+            self.sampler = Sampler(
+                data.vocabulary.expected_counts(experiment.word_dropout), experiment.samples
+            )
         self.retune(experiment, data)
         self.step = 0
         self.carried: State = ()

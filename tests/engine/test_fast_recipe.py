@@ -11,6 +11,7 @@ from engine.api.experiment import Experiment
 from engine.api.jobs import finish
 from engine.data.datasets import load
 from engine.data.source import read_source
+from engine.data.vocabulary import RARE
 from engine.graph import kernels
 from engine.graph.recorder import Recorder
 from engine.lab.run import new_run, restore_run
@@ -186,3 +187,22 @@ def test_a_gpu_gives_the_same_model_and_it_moves_to_the_cpu(corpus, model):
 def test_auto_picks_a_gpu_only_for_a_large_model(corpus):
     small, large = (new_run(OWN.changed(model="lstm", hidden=hidden), corpus) for hidden in (32, 1024))
     assert (small.trainer.device.type, large.trainer.device.type) == ("cpu", "cuda")
+
+
+@pytest.mark.parametrize("model", ["window", "rnn"])
+def test_word_dropout_teaches_how_often_new_words_come(tmp_path, model):
+    path = tmp_path / "guests.txt"
+    path.write_text("\n".join(f"and then in came guest{n} with a smile" for n in range(1500)))
+    corpus = finish(load(OWN.changed(tokens="whitespace", lines="keep"), read_source([path])))
+    taught, untaught = (trained(corpus, model=model, steps=150, word_dropout=share) for share in (None, 0))
+    assert taught.experiment.word_dropout == 0.75
+
+    def chance_of_a_new_word(run):
+        predictor = finish(run.predictor())
+        state = predictor.read(corpus.vocabulary.encode("with a smile\nand then in came"), predictor.start())
+        return np.exp(predictor.predict(state)[RARE])
+
+    assert chance_of_a_new_word(taught) == pytest.approx(0.75, abs=0.1)
+    assert chance_of_a_new_word(untaught) < 0.01
+    batch = taught.trainer.task.batch(3)
+    assert torch.equal(batch.inputs[taught.trainer.model.history + 1 :], batch.targets[:-1])
