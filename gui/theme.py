@@ -154,6 +154,7 @@ QMainWindow, QDialog, #workspace { background: $page; }
 #settings { background: $card; border-left: 1px solid $border; }
 #rule { background: $border; min-height: 1px; max-height: 1px; margin: 0 8px; }
 #card { background: $card; border: 1px solid $border; border-radius: 8px; }
+#popup { background: $page; border: 1px solid $faint; }
 QToolBar { border: none; }
 QFileDialog QToolButton { background: $faint; border-radius: 4px; padding: 2px; }
 #banner { background: $accent_soft; border: 1px solid $accent; border-radius: 8px; }

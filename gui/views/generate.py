@@ -5,7 +5,7 @@ from time import perf_counter
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout
 
 from engine.api.language import Continuation, Generate, Sampling
 from engine.api.requests import Reply
@@ -16,7 +16,7 @@ from gui.views.writing import WritingView, prompt_token
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.canvas import Canvas
 from gui.widgets.columns import band
-from gui.widgets.controls import STRETCH, button, column, row
+from gui.widgets.controls import STRETCH, Panel, button, column, row
 from gui.widgets.form import SettingRow
 from gui.widgets.painter import Painter, tail, text_width
 from gui.widgets.token_text import Token, TokenText
@@ -42,7 +42,8 @@ class GenerateView(WritingView):
             name: SettingRow(context, Sampling.model_fields[name], partial(self.set_sampling, name), 70)
             for name in ("length", "top_k", "top_p", "seed")
         }
-        self._popup = QWidget(self, Qt.WindowType.Popup)
+        self._popup = Panel("popup", self)
+        self._popup.setWindowFlags(Qt.WindowType.Popup)
         self._popup.setLayout(column(*self.options.values(), spacing=5))
         self._popup.setContentsMargins(10, 10, 10, 10)
         self.more = button("More…", self._show_options, "small", "Length, top-k, top-p and seed")

@@ -6,7 +6,7 @@ from time import perf_counter
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
 from gui import theme
 from gui.widgets.controls import ENTER
@@ -159,12 +159,18 @@ class Canvas(QWidget):
             spot = spots[0 if place is None else (place + move) % len(spots)]
             self.pointer, self.hovered = spot.centre, spot.key
             self.pointed.emit(spot.key)
+            self._scroll_to(spot.centre)
             self.update()
         elif event.key() in ENTER and place is not None:
             if click := spots[place].click:
                 click(self.pointer if self.pointer and self.pointer is self._steered else spots[place].centre)
         else:
             super().keyPressEvent(event)
+
+    def _scroll_to(self, point: QPointF) -> None:
+        viewport = self.parentWidget()
+        if viewport and isinstance(area := viewport.parentWidget(), QScrollArea):
+            area.ensureVisible(round(point.x()), round(point.y()))
 
     def _steer(self, by: QPointF) -> None:
         rect = self.rect().toRectF()

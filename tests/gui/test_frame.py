@@ -77,6 +77,16 @@ def test_the_settings_can_be_worked_by_keyboard(launch):
     assert user.window.workspace.hasFocus(), "turning the page must not hand the keys to a setting"
 
 
+def test_visiting_a_long_list_by_keyboard_scrolls_it(launch):
+    user = launch("compare")
+    user.press("Word by word")
+    places = user.view("disagreements").list
+    places.repaint()
+    for _ in range(15):
+        QTest.keyClick(places, Qt.Key.Key_Down)
+    assert places.hovered == 14 and places.visibleRegion().contains(places.pointer.toPoint())
+
+
 def test_things_to_try_about_the_stories_wait_while_another_text_is_open(launch):
     user = launch("embeddings")
 

@@ -20,7 +20,7 @@ from gui.widgets.controls import clear, column, label, row
 from gui.widgets.painter import Painter
 from gui.widgets.token_text import Token, TokenText
 
-WORDS, LETTERS = 45, 120
+WORDS, LETTERS = 45, 105
 """How much to write: about three lines, so that five models fit on the smallest page."""
 
 
