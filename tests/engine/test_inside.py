@@ -200,6 +200,7 @@ def test_a_window_is_exactly_blind_past_its_edge():
         lab, long_range.CompareEdit("The boy beside the old pier", "At noon the boys beside the old pier")
     )
     assert edit.back == 5
+    assert ask(lab, long_range.CompareEdit("Well, then, boy, the old pier", "")).back == 9
     assert [model.moved > 0 for model in edit.models] == [False, True, True, False]
     influences = ask(lab, long_range.GetInfluences("The boy beside the old pier")).models
     assert [np.count_nonzero(model.moved) for model in influences] == [4, 6, 6, 2]

@@ -113,12 +113,9 @@ def _context(corpus: Corpus, text: str, most: int) -> tuple[Passage, Ints]:
 
 
 def _first_changed(vocabulary: Vocabulary, original: Passage) -> str:
-    """The text with a common word in the place of an early one."""
+    """The text with a common word in the place of its first."""
     pieces = list(original.pieces)
-    plain = (
-        at for at, piece in enumerate(pieces[:-1]) if piece.strip().isalpha() and pieces[at + 1][0] == " "
-    )
-    place = next(plain, 0)
+    place = next((at for at, piece in enumerate(pieces) if piece.strip().isalpha()), 0)
     word = pieces[place].strip()
     common = (
         other for other in vocabulary.words[SPECIAL : SPECIAL + 500] if other.isalpha() and other != word
