@@ -16,7 +16,7 @@ from tests.benchmarks.devices import update_milliseconds
 
 MAIN = Path(__file__).parents[2] / "main.py"
 SIZES = {"20KB": 20_000, "1MB": 10**6, "10MB": 10**7, "100MB": 10**8}
-NEURAL = ("window", "rnn", "lstm")
+NEURAL = ("window", "rnn", "lstm", "gru")
 STEPS = 200
 METER = """
 import resource, subprocess, sys

@@ -161,22 +161,22 @@ def book(path, folder):
 
 
 def live(path, options):
-    """The same updates, headless and with the recurrent lesson's first page live, by the wall clock."""
-    corpus, steps, ratios = finish(load(OWN_TEXT, read_source([path]))), 2500, []
+    """The same updates, headless and with each page of the recurrent lesson live, by the wall clock."""
+    corpus, steps = finish(load(OWN_TEXT, read_source([path]))), 2500
+    ratios = {page.title: [] for page in lesson_named("rnn").pages}
     for _ in range(options.repeats):
         # A process of its own, as the command line has.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             headless = pool.submit(headless_seconds, corpus, steps).result()
-        with session() as user:
-            user.do(OpenFiles((path,)))
-            user.do(Configure({"steps": steps}))
-            ratios.append(headless / user.do(Train(True), lambda: user.context.status.run.finished))
-    row(
-        "Training with the views live, against headless",
-        f"{median(ratios):.0%}",
-        "85%",
-        verdict(median(ratios) >= 0.85),
-    )
+        for page, found in ratios.items():
+            with session() as user:
+                user.do(OpenFiles((path,)))
+                user.context.select(page=page)
+                user.do(Configure({"steps": steps}))
+                found.append(headless / user.do(Train(True), lambda: user.context.status.run.finished))
+    for page, found in ratios.items():
+        share = median(found)
+        row(f"Training with “{page}” live, against headless", f"{share:.0%}", "85%", verdict(share >= 0.85))
 
 
 def headless_seconds(corpus, steps):
