@@ -1,5 +1,7 @@
 """What to tell the user about any exception."""
 
+import errno
+
 from engine.api.home import log_path, log_unexpected
 from engine.api.problem import Problem
 
@@ -12,6 +14,8 @@ def describe(error: BaseException) -> str:
         return str(error)
     if out_of_memory(error):
         return "There is not enough memory for this. Use a smaller model, batch or text."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Free some space, or write to another place."
     message = log_unexpected(error)
     if isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "torch":
         return (

@@ -1,5 +1,6 @@
 """A mistake gives one plain message that names the cause, status 2, and loses nothing."""
 
+import errno
 import shlex
 import sys
 from pathlib import Path
@@ -118,3 +119,11 @@ def test_an_unexpected_error_goes_to_a_log_that_the_message_names(nextword, home
     Path("file").touch()
     monkeypatch.setenv("NEXTWORD_HOME", "file/home")
     assert "could not be written" in nextword.refusal("lessons")
+
+
+def test_output_to_a_full_disk_is_explained(nextword, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(sys.stdout, "write", full)
+    assert "The disk is full" in nextword.refusal("lessons")
