@@ -69,7 +69,8 @@ class Experiment(Frozen):
         96, "Hidden units", "The width of the hidden layer.", "Model", "neural text|sentences",
         ge=1, le=4096)
     layers: tuple[Width, ...] = setting(
-        (8, 8), "Layers", "The number of units in each hidden layer.", "Model", "layers", max_length=8)
+        (8, 8), "Layer sizes", "The number of units in each hidden layer.", "Model", "layers",
+        max_length=8)
     activation: Activation = setting(
         "tanh", "Activation", "The function that each unit applies to its weighted sum.",
         "Model", "neural")
