@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import shiboken6
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from engine.api.lesson import Lesson
 from engine.api.requests import Command, Configure, Engine, GetStatus, Reply, Request
 from engine.api.status import Status
 from gui.client import Client
@@ -24,7 +25,7 @@ class Context(QObject):
     """The status or the selection has changed."""
     reported = Signal()
     noticed = Signal(str, bool)
-    """A message, and whether it is a problem."""
+    """A message, and whether it is a problem. An empty one takes the last away."""
     progressed = Signal(object, object)
     """A command's ticket, with its Progress or with None once it is over."""
 
@@ -36,6 +37,8 @@ class Context(QObject):
         """What is typed or picked, by name, for every view of the open lesson to follow."""
         self.facts: dict[str, Any] = {}
         """What views have seen of the present models, for the lesson's things to try."""
+        self.lessons: dict[str, Lesson] = {}
+        """Those that have been opened, the user's own among them, by id."""
         self._selections: dict[str, dict[str, Any]] = {}
         self._asking = self._stale = False
         self._frames = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -101,7 +104,7 @@ class Context(QObject):
 
     def _follow(self, before: Status | None, status: Status) -> None:
         self.status = status
-        lesson = status.lesson
+        lesson = self.lessons[status.lesson.id] = status.lesson
         if before is None or before.generation != status.generation:
             self.facts = {}
             # A lesson's sample prompts make no sense for another text.

@@ -10,7 +10,7 @@ from gui import theme
 from gui.context import Context
 from gui.facts import all_facts, fitting_tries
 from gui.preferences import Preferences
-from gui.widgets.controls import Panel, clear, column, label, pad, row, scrolling
+from gui.widgets.controls import Panel, clear, column, finish_typing, label, pad, row, scrolling
 
 LESSON = Qt.ItemDataRole.UserRole
 WIDTH = 236
@@ -45,7 +45,7 @@ class Sidebar(Panel):
         layout = column(title, self.list, Panel("rule"), scrolling(self._guide_page), spacing=4)
         pad(layout, 8, 12, 8, 6)
         self.setLayout(layout)
-        for lesson in lessons().values():
+        for lesson in (lessons() | context.lessons).values():
             self._list(lesson)
         context.changed.connect(self._follow)
         context.reported.connect(self._follow)
@@ -75,6 +75,8 @@ class Sidebar(Panel):
 
     def _choose(self, item: QListWidgetItem | None) -> None:
         if item:
+            finish_typing()
+            self._context.notify("")
             self._context.send(OpenLesson(self._known[item.data(LESSON)][0]))
 
     def _follow(self) -> None:

@@ -19,6 +19,7 @@ from gui.settings_panel import SettingsPanel
 from gui.sidebar import Sidebar
 from gui.transport import Transport
 from gui.widgets.controls import column, row
+from gui.widgets.focus import keeping_typing
 from gui.workspace import Workspace
 
 FRAME = QSize(8, 40)
@@ -44,6 +45,10 @@ class Window(QMainWindow):
 
     def arrange(self) -> None:
         """Make every part afresh. They keep next to no state, so this is also how the look changes."""
+        with keeping_typing(self):
+            self._make_parts()
+
+    def _make_parts(self) -> None:
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         expanded, advanced = "", False

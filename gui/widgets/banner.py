@@ -39,6 +39,9 @@ class Banner(Panel):
         over.installEventFilter(self)
 
     def _notice(self, text: str, problem: bool) -> None:
+        if not text:
+            self.setVisible(self.bar.isVisible())
+            return
         self._present(text, problem=problem)
         if not problem:
             self._linger.start()

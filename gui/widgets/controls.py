@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QCheckBox,
     QComboBox,
@@ -50,8 +51,15 @@ def button(text: str, on_click: Callable[[], object], role: str = "", help: str 
     made.setAccessibleName(text if any(map(str.isalpha, text)) else help)
     made.setAutoDefault(True)  # So that Enter presses it.
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(finish_typing)  # A click leaves the focus where it is.
     made.clicked.connect(lambda: on_click())
     return made
+
+
+def finish_typing() -> None:
+    """So that what a box shows is what the next action goes by."""
+    if isinstance(field := QApplication.focusWidget(), TextField):
+        field.commit()
 
 
 def slider(name: str, steps: int, value: int, on_change: Callable[[int], object]) -> QSlider:
@@ -179,14 +187,16 @@ class Choice(QComboBox):
 
 
 class TextField(QLineEdit):
-    """Reports its text on Enter or on leaving, if the user changed it."""
+    """Reports its text on Enter, on leaving or at the press of a button, if the user changed it."""
 
     committed = Signal(str)
+    lasting = True
+    """False for one that is not there again when the window is arranged afresh."""
 
     def __init__(self, name: str, placeholder: str = "") -> None:
         super().__init__(placeholderText=placeholder, maxLength=2**24)
         self.setAccessibleName(name)
-        self.editingFinished.connect(self._commit)
+        self.editingFinished.connect(self.commit)
 
     def display(self, text: str) -> None:
         """Show a value, unless the user is in the middle of typing another."""
@@ -195,10 +205,19 @@ class TextField(QLineEdit):
             if not self.hasFocus():
                 self.home(False)
 
-    def _commit(self) -> None:
+    def commit(self) -> None:
         if self.isModified():
             self.setModified(False)
             self.committed.emit(self.text())
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        """A visit to another window, such as a calculator, is not leaving."""
+        away = event.reason() == Qt.FocusReason.ActiveWindowFocusReason
+        self.blockSignals(away)
+        super().focusOutEvent(event)
+        self.blockSignals(False)
+        if not away and event.reason() != Qt.FocusReason.PopupFocusReason:
+            self.commit()  # Qt overlooks typing that came before such a visit.
 
 
 class Caption(QLabel):

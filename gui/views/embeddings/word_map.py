@@ -45,8 +45,8 @@ class WordMapView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.answer: WordMap | None = None
-        self.zoom = 1.0
-        self.centre = np.full(2, 0.5)
+        self.zoom: float = context.selection.get("map_zoom", 1.0)
+        self.centre: Floats = context.selection.get("map_centre", np.full(2, 0.5))
         """The middle of the view, where the whole map runs from 0 to 1."""
         self.labels: dict[int, QRectF] = {}
         self._sides: dict[int, int] = {}
@@ -107,6 +107,7 @@ class WordMapView(View):
     def _zoom(self, factor: float, centre: Floats) -> None:
         self.zoom = min(max(self.zoom * factor, 1), MOST_ZOOM)
         self.centre = np.clip(centre, 0.5 / self.zoom**2, 1 - 0.5 / self.zoom**2)
+        self.context.selection |= {"map_zoom": self.zoom, "map_centre": self.centre}
         self.context.report(zoom=self.zoom)
         self.canvas.update()
 

@@ -48,6 +48,8 @@ def describe(name: str, parameter: Parameter, index: Index) -> str:
 class WeightEditor(TextField):
     """A box that opens over the weight that was clicked."""
 
+    lasting = False
+
     def __init__(self, context: Context, canvas: Canvas) -> None:
         super().__init__("Weight")
         self.setParent(canvas)

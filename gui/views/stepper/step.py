@@ -19,7 +19,7 @@ from gui.views.stepper.practice import mark
 from gui.views.stepper.stage import scale_ends
 from gui.views.stepper.timeline import phase_colour
 from gui.widgets.canvas import Canvas
-from gui.widgets.controls import TextField, button, column, row
+from gui.widgets.controls import ENTER, TextField, button, column, row
 from gui.widgets.formula import Formula
 from gui.widgets.painter import Painter, text_width
 
@@ -38,6 +38,9 @@ class Band(QWidget):
 
 
 class Answer(TextField):
+    def commit(self) -> None:
+        """Only Enter hands it in."""
+
     def event(self, event: QEvent) -> bool:
         """While it is empty, the arrow keys go on stepping."""
         asked = event.type() == QEvent.Type.ShortcutOverride
@@ -52,6 +55,12 @@ class Working(TensorCanvas):
     def point_at(self, point: QPointF | None) -> None:
         super().point_at(point)
         self.view.point_at(point)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ENTER and self.view.answered:
+            self.view.move_by(1)
+        else:
+            super().keyPressEvent(event)
 
 
 class StepView(TraceView):
@@ -79,7 +88,7 @@ class StepView(TraceView):
         self.arithmetic.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.answer = Answer("Your answer", "answer")
         self.answer.setFixedWidth(theme.px(72))
-        self.answer.committed.connect(self._check)
+        self.answer.returnPressed.connect(lambda: self._check(self.answer.text()))
         self.hint_button = button("Hint", self._hint, "small", "Show the sum, and then the answer")
         self.take = button(TAKEN, self._take, "primary", "Run the ordinary training step on this example")
         self.undo = button("Undo", lambda: context.send(Undo()), "small", "Take the update back")
@@ -96,6 +105,10 @@ class StepView(TraceView):
         self._refitting.timeout.connect(self._refit)
         self._ahead = QTimer(self, singleShot=True, interval=60)
         self._ahead.timeout.connect(self._typeset_ahead)
+
+    @property
+    def answered(self) -> bool:
+        return bool(self.moment and self.context.selection.get("revealed") == self.moment.index)
 
     def controls(self) -> list[QWidget]:
         return [self.key, self.practice, self.numbers]
@@ -117,7 +130,8 @@ class StepView(TraceView):
         self.hint_button.setVisible(moment.hidden)
         self.take.setVisible(moment.step.phase in ("update", "after") and not moment.hidden)
         if moment.hidden and moved:
-            self.answer.clear()
+            if self.operands:  # A new card may have been handed a half-typed answer.
+                self.answer.clear()
             self.answer.setFocus()
         self.numbers.setText(f"Numbers of {moment[self.selected or moment.step.key].symbol}")
         self.band.colour = phase_colour(moment.step.phase)

@@ -1,0 +1,110 @@
+"""What a user is in the middle of is neither lost nor acted on too soon."""
+
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QFocusEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
+
+from engine.api.lesson import lesson_named
+from engine.api.requests import OpenLesson
+from gui import theme
+from gui.widgets.controls import TextField
+
+
+def begin(user, box, text):
+    user.window.activateWindow()
+    user.wait(user.window.isActiveWindow)
+    box.setFocus()
+    box.selectAll()
+    go_on(user, text)
+
+
+def go_on(user, text):
+    QTest.keyClicks(QApplication.focusWidget(), text)
+    user.settle()
+
+
+def rescale(user):
+    before = theme.scale
+    user.window.resize(*((1280, 720) if before > 1 else (1920, 1080)))
+    user.settle()
+    assert theme.scale != before
+
+
+def boxes(user):
+    found = [box for kind in (TextField, QPlainTextEdit) for box in user.window.workspace.findChildren(kind)]
+    return [box for box in found if box.isVisible()]
+
+
+@pytest.mark.parametrize("lesson", ["rnn", "ngram", "sentiment", "long-range"])
+def test_every_box_keeps_its_text_and_cursor_when_the_type_changes_size(launch, lesson):
+    user, tried = launch(lesson), 0
+    for page in user.status.lesson.pages:
+        user.press(page.title)
+        for index in range(len(boxes(user))):
+            begin(user, boxes(user)[index], "14")
+            QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Left)
+            rescale(user)
+            go_on(user, "0")
+            box = boxes(user)[index]
+            assert (box.text() if isinstance(box, TextField) else box.toPlainText()) == "104"
+            tried += 1
+    assert tried
+
+
+def test_a_setting_waits_until_it_is_finished_and_a_button_finishes_it(launch):
+    user = launch("rnn")
+    begin(user, user.window.settings.rows["hidden"].control, "2")
+    rescale(user)
+    away = QFocusEvent(QEvent.Type.FocusOut, Qt.FocusReason.ActiveWindowFocusReason)
+    go_on(user, "4")
+    QApplication.sendEvent(QApplication.focusWidget(), away)
+    user.settle()
+    assert user.status.run.experiment.hidden == 128
+    user.press("One update")
+    assert (user.status.run.experiment.hidden, user.status.run.step) == (24, 1)
+
+
+def test_a_prompt_outlasts_a_visit_to_another_page(launch):
+    user = launch("rnn")
+    begin(user, user.view("generate").prompt, "The cook")
+    user.press("Text")
+    user.press(user.window.workspace.tabs.button(0))
+    assert user.view("generate").prompt.text() == "The cook"
+
+
+def test_only_enter_hands_in_an_answer_and_enter_again_goes_on(launch):
+    user = launch("backprop")
+    user.press("Practice")
+    user.press("Next ▸")
+    begin(user, user.view("step").answer, "0.")
+    user.press("Hint")
+    rescale(user)
+    go_on(user, "9\r")
+    step = user.view("step")
+    assert "Right" in step.arithmetic.text() and step.moment.index == 1
+    go_on(user, "\r")
+    assert step.moment.index == 2 and step.answer.hasFocus() and not step.answer.text()
+
+
+def test_the_zoom_and_the_list_of_lessons_outlast_a_change_of_size(launch):
+    user = launch("embeddings")
+    own = lesson_named("xor").model_copy(update={"id": "mine", "title": "Mine"})
+    for lesson in (own, lesson_named("embeddings")):
+        user.context.send(OpenLesson(lesson))
+        user.settle()
+    user.press("+")
+    centre = user.view("word-map").centre.tolist()
+    rescale(user)
+    assert (user.view("word-map").zoom, user.view("word-map").centre.tolist()) == (2, centre)
+    assert user.window.sidebar.list.findItems("Mine", Qt.MatchFlag.MatchExactly)
+
+
+def test_a_message_does_not_follow_to_the_next_lesson(launch):
+    user = launch("xor")
+    user.press("Reset")
+    assert user.window.workspace.banner.isVisible()
+    user.window.sidebar.turn(1)
+    user.settle()
+    assert user.window.workspace.banner.isHidden()
