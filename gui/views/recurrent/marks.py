@@ -21,6 +21,13 @@ def shade(value: float, scale: Scale) -> QColor:
     return theme.tint(theme.signed(value), STRONGEST * min(abs(value) / scale.limit, 1))
 
 
+def narrowed(scale: Scale, values: Sequence[float]) -> Scale:
+    """Halved while it still covers these values. An unbounded unit looks blank on a louder one's scale."""
+    if scale.limit >= 2 * max([1, *map(abs, values)]):
+        return narrowed(Scale(scale.limit / 2, scale.signed), values)
+    return scale
+
+
 class Key(Canvas):
     """The colour scale, for a card's title bar."""
 

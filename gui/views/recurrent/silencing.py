@@ -45,6 +45,9 @@ class SilencingView(View):
         return Silence(self.units) if self.units else None
 
     def follow(self) -> None:
+        if self.context.selection.get("silenced_in") != self.status.generation:
+            # Another model's units have the same numbers, but other jobs.
+            self.context.selection |= {"silenced": (), "silenced_in": self.status.generation}
         unit = chosen_unit(self.context)
         self.one.setText(f"Silence unit {unit + 1}")
         self.one.setChecked(unit in self.units)

@@ -90,7 +90,8 @@ class TrackersView(View):
         if not self.answer or self.answer.best[0].separation >= CLEAR:
             return ""
         tanh = run.experiment.applies("activation") and run.experiment.activation == "tanh"
-        return "No one unit is clear, as a memory spreads over many." + " ReLU keeps it in fewer." * tanh
+        advice = " Set Activation to ReLU and train again: it often uses fewer."
+        return "No one unit is clear, as a memory spreads over many." + advice * tanh
 
     def _mark(self, marked: tuple[int, ...] | str) -> None:
         self.answer = None

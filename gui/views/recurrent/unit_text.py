@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from engine.api.recurrent import QUOTATIONS, GetUnitText, UnitText
 from gui import theme
 from gui.context import Context
-from gui.views.recurrent.marks import Key, SignalChoice, chosen_unit, shade
+from gui.views.recurrent.marks import Key, SignalChoice, chosen_unit, narrowed, shade
 from gui.views.view import Table, View
 from gui.widgets.controls import STRETCH, TextField, button, column, label, row
 from gui.widgets.token_text import Token, TokenText
@@ -55,7 +55,6 @@ class UnitTextView(View):
 
     def draw(self, answer: UnitText) -> None:
         self.answer = answer
-        self.key.display(answer.scale)
         self.signal.show_signals(answer.signals, answer.signal)
         self.follow()
 
@@ -69,11 +68,13 @@ class UnitTextView(View):
         if unit < answer.values.shape[1]:
             self._shown, marked = shown, set(self.marked)
             passage, values = answer.passage, answer.values[:, unit].tolist()
+            scale = narrowed(answer.scale, values)
+            self.key.display(scale)
             self.text.display(
                 [
                     Token(
                         piece,
-                        shade(value, answer.scale),
+                        shade(value, scale),
                         f"After “{passage.labels[index]}”: {answer.signal} = {number(value, 4)}",
                         underline=index in marked,
                         joined=index in marked and index - 1 in marked,

@@ -4,8 +4,10 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from engine.api.recurrent import Scale
 from engine.api.requests import OpenText
 from gui import theme
+from gui.views.recurrent.marks import narrowed
 from gui.views.recurrent.order import arrange
 
 
@@ -138,3 +140,14 @@ def test_names_that_are_only_copied_are_underlined(launch):
     underlined = "".join(token.text for token in tokens if token.underline)
     assert underlined == "".join(name for name in written if name in names) != ""
     assert set(written) - {*names, ""}
+
+
+def test_a_new_model_starts_with_no_unit_silenced_and_each_on_its_own_scale(launch):
+    user = launch("rnn")
+    user.press("Units")
+    user.press(user.view("unit-silencing").one)
+    assert user.view("unit-silencing").answer
+    user.set("activation", "ReLU")
+    assert user.view("unit-silencing").answer is None
+    assert narrowed(Scale(16, False), [0, 2.5]) == Scale(4, False)
+    assert narrowed(Scale(1, True), [-0.1]) == Scale(1, True)
