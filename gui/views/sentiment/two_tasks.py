@@ -141,11 +141,13 @@ class TwoTasksView(View):
             above = band(rect, rect.height() / 2 - theme.px(86), theme.px(60)).adjusted(20, 0, -20, 0)
             text = "Would a model that only predicts the next word put the same words together?"
             paint_note(painter, above, text)
-        elif not side.trained:
-            paint_note(painter, rect, "Its vectors are still random. Press Train.")
         elif not side.neighbours:
             paint_note(painter, rect, f"It has no vector for “{answer.word[:40]}”. Try a commoner word.")
         else:
+            if not side.trained:
+                head = band(rect, 0, theme.px(40))
+                paint_note(painter, head, "Its vectors are still random, so these are chance. Press Train.")
+                rect = rect.adjusted(0, head.height(), 0, 0)
             self._paint_neighbours(place, painter, rect, side, answer)
 
     def _paint_neighbours(

@@ -110,3 +110,12 @@ def test_the_keyboard_goes_down_a_long_list(launch):
     QTest.keyClick(listing.canvas, Qt.Key.Key_Return)
     user.settle()
     assert user.view("classify").field.text() == wanted
+
+
+def test_untrained_vectors_show_their_chance_neighbours(launch):
+    user = launch("sentiment")
+    user.press("Word vectors")
+    view = user.view("two-tasks")
+    nearest = view.answer.classifier.neighbours[0].label
+    user.click(view.sides[0], nearest)
+    assert view.answer.word == nearest and not view.answer.classifier.trained
