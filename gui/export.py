@@ -26,7 +26,8 @@ SHARPNESS = 2
 """Pixels of an exported picture to one of the screen's, so that it prints well."""
 
 NOT_TEXT_TO_A_SPREADSHEET = re.compile(
-    r"\s*([=+\-@＝＋－＠]|[#$€£(.]?\d|(true|false)\s*$|#\w+|[a-z]{3,9}[-/ ]\d+$)|['\t\r]", re.IGNORECASE
+    r"\s*([=+\-@＝＋－＠]|(?!\d+-gram\b)[#$€£(.]?\d|(true|false)\s*$|#\w+|[a-z]{3,9}[-/ ]\d+$)|['\t\r]",
+    re.IGNORECASE,
 )
 """How formulas, numbers, dates and error values begin."""
 TEXT_RUN = re.compile(r'(?P<tag><text [^>]* y="(?P<baseline>[^"]*)"[^>]*>)(?P<text>[^<]*)')

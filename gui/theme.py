@@ -208,7 +208,10 @@ QComboBox QAbstractItemView::item:selected { background: $accent; color: $on_acc
 QSlider { min-height: 18px; }
 QSlider::groove:horizontal { height: 4px; background: $border; border-radius: 2px; }
 QSlider::sub-page:horizontal { background: $accent; border-radius: 2px; }
-QSlider::handle:horizontal { background: $accent; width: 14px; margin: -5px 0; border-radius: 7px; }
+QSlider::handle:horizontal {
+    background: $accent; width: ${knob}px; margin: -${overhang}px 0;
+    border-radius: ${knob_radius}px;
+}
 QSlider::handle:horizontal:focus { background: $ink; }
 QProgressBar { background: $card; border: none; border-radius: 3px; max-height: 6px; }
 QProgressBar::chunk { background: $accent; border-radius: 3px; }
@@ -247,4 +250,6 @@ def apply(app: QApplication, dark: bool, type_scale: float = 1.0) -> None:
     app.setFont(font())
     # Hairlines stay thin. Other lengths round towards 0, since Qt squares a corner that is too round.
     style = re.sub(r"\b(?!1px)(\d+)px", lambda size: f"{int(int(size[1]) * scale)}px", STYLE)
-    app.setStyleSheet(Template(style).substitute(asdict(colour), assets=FOLDER.as_posix()))
+    knob = int(4 * scale) + 2 * int(5 * scale)  # As wide as the groove and its overhangs are high.
+    sizes = {"knob": knob, "overhang": int(5 * scale), "knob_radius": knob // 2}
+    app.setStyleSheet(Template(style).substitute(asdict(colour) | sizes, assets=FOLDER.as_posix()))

@@ -127,7 +127,7 @@ class GenerateView(WritingView):
             tip = f"P({token.choice.label}) = {number(chance, 4)}"
             tokens.append(Token(token.piece, shade, tip, underline=place in copied))
         if result.copies is not None:
-            self.hinted.emit("underlined: in the list, so not new")
+            self.hinted.emit("underlined: copied from the training text")
         self.text.display(tokens)
         self.show_unseen(result.unseen)
 

@@ -89,7 +89,8 @@ def test_a_card_goes_out_as_png_svg_and_csv(launch, book, tmp_path):
 
 @pytest.mark.parametrize("word", ["=1+1", "+x", "-", "@cmd", "007", "1/2", "TRUE", "Mar-1", " =A1", "'tis"])
 def test_words_stay_text_in_a_spreadsheet(word):
-    assert next(csv.reader([delimited([[word, "plain", -0.5]])])) == [f"'{word}", "plain", "-0.5"]
+    line = delimited([[word, "plain", "5-gram", -0.5]])
+    assert next(csv.reader([line])) == [f"'{word}", "plain", "5-gram", "-0.5"]
 
 
 @pytest.mark.parametrize("own", [False, True])
