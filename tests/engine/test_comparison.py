@@ -168,6 +168,10 @@ def test_in_a_list_exactly_the_training_items_are_marked():
     assert marked == [item for item in written if item in items]
     assert 0 < len(marked) < len(written)
 
+    # On its own page, an item that the length would cut short is left out.
+    for length in range(40, 44):
+        assert ask(lab, Generate("s", Sampling(length=length))).tokens[-1].piece == "\n"
+
 
 @given(st.text("abc|", max_size=25), st.text("abc", min_size=1, max_size=60))
 def test_the_longest_matches_are_those_of_a_slow_search(needles, text):

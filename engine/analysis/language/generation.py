@@ -6,6 +6,7 @@ from engine.analysis.language.continuations import find_copies
 from engine.api.jobs import Job, Progress
 from engine.api.language import Continuation, Generate, GetPreview, Written
 from engine.api.preview import Preview
+from engine.data.vocabulary import END
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.lab.run import Run
@@ -27,9 +28,13 @@ def generate(lab: Lab, request: Generate) -> Job[Continuation]:
     result = yield from continue_prompt(run, request)
     if not run.corpus.restarts:
         return result
+    ids = [token.choice.id for token in result.tokens]
+    if END in ids[len(request.chosen) :]:
+        # An item that the length cut short would pass for an invention.
+        del ids[len(ids) - ids[::-1].index(END) :]
     prompt = Prompt(run.corpus.vocabulary, request.prompt)
-    [copies] = yield from find_copies(run.corpus, prompt.ids, [[token.choice.id for token in result.tokens]])
-    return replace(result, copies=copies)
+    [copies] = yield from find_copies(run.corpus, prompt.ids, [ids])
+    return replace(result, tokens=result.tokens[: len(ids)], copies=copies)
 
 
 def continue_prompt(run: Run, request: Generate) -> Job[Continuation]:
