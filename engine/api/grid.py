@@ -21,7 +21,7 @@ def formatted(value: float, spec: str) -> str:
     return "undefined" if math.isnan(value) else text.replace("inf", "∞").replace("-", "−")
 
 
-def number(value: float, places: int = 4) -> str:
+def on_paper(value: float, places: int = 4) -> str:
     """For checking on paper: at least three significant digits, and no padding of what is exactly short."""
     if not 1e-5 <= abs(value) < 1e6:
         return formatted(value, ".2e" if value else ".0f")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from engine.api.arrays import Floats
-from engine.api.grid import Grid, Symbol, number
+from engine.api.grid import Grid, Symbol, on_paper
 from engine.api.requests import Command, Request
 from engine.api.working import Piece, Working
 
@@ -73,7 +73,7 @@ class Step:
         return re.sub(r"@ |(?<=[(\[]) | (?=[)\];²_])", "", " ".join(parts))
 
     def arithmetic(self, row: int, column: int) -> str:
-        value = number(self.result.values[row, column])
+        value = on_paper(self.result.values[row, column])
         spelled = self.working.spell(row, column) if self.working else value
         return spelled if re.fullmatch(rf"{re.escape(value)}( ⟨.*⟩)?", spelled) else f"{spelled} = {value}"
 

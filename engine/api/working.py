@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.api.arrays import Floats, Ints
-from engine.api.grid import Grid, number
+from engine.api.grid import Grid, on_paper
 
 Piece = str | Grid
 MATRIX_PRODUCT = "@"
@@ -77,7 +77,7 @@ class Each(Working):
             if isinstance(operand, Working):
                 text = operand.spell(row, column)
             else:
-                text = number(operand.values[_within(operand, row, column)])
+                text = on_paper(operand.values[_within(operand, row, column)])
             opens = self.template[: slot.start()].rstrip()[-1:] in ("", "(", "[", ",")
             return text if opens and self.template[slot.end() :][:1] != "²" else _guarded(text)
 
@@ -104,7 +104,7 @@ class Total(Each):
         middle = [part for part in self.operands[2:-1] if isinstance(part, Grid)]
         if len(middle) < TERMS or len(middle) < len(self.operands) - 3:
             return super().spell(row, column)
-        rest = _guarded(number(sum(float(part.values[row, column]) for part in middle)))
+        rest = _guarded(on_paper(sum(float(part.values[row, column]) for part in middle)))
         template = _MIDDLE.sub(f"{rest} ⟨{len(middle)} terms⟩ +", self.template)
         return Each(self.operands, template).spell(row, column)
 
@@ -137,11 +137,11 @@ class Product(Working):
         if count > TERMS:
             shown = np.sort(np.argsort(-np.abs(terms), kind="stable")[: TERMS - 1])
             shown = shown[terms[shown] != 0]
-        parts = [f"{number(a[k])} × {_guarded(number(b[k]))}" for k in shown]
+        parts = [f"{on_paper(a[k])} × {_guarded(on_paper(b[k]))}" for k in shown]
         if count > len(shown):
             rest = np.delete(terms, shown).sum() + (0 if self.rest is None else self.rest[row, column])
             which = f"the other {count - len(shown):,}" if parts else f"all {count:,}"
-            parts.append(f"{number(rest)} ⟨{which} terms⟩")
+            parts.append(f"{on_paper(rest)} ⟨{which} terms⟩")
         return " + ".join([parts[0], *map(_guarded, parts[1:])])
 
     def sources(self, row: int, column: int) -> list[Cell]:
@@ -159,8 +159,10 @@ class Softmax(Working):
 
     def spell(self, row: int, column: int) -> str:
         (z,) = self.grids
-        whole = number(np.exp(self.log_total)) if self.log_total < 700 else f"exp({number(self.log_total)})"
-        return f"exp({number(z.values[row, column])}) / {whole} ⟨exp summed over all {z.rows.size:,}⟩"
+        whole = (
+            on_paper(np.exp(self.log_total)) if self.log_total < 700 else f"exp({on_paper(self.log_total)})"
+        )
+        return f"exp({on_paper(z.values[row, column])}) / {whole} ⟨exp summed over all {z.rows.size:,}⟩"
 
     def sources(self, row: int, column: int) -> list[Cell]:
         return [Cell(self.grids[0], row, column)]
@@ -180,7 +182,7 @@ class Copy(Working):
     def spell(self, row: int, column: int) -> str:
         ((grid, i, j),) = self.sources(row, column)
         assert i is not None and j is not None
-        return f"{number(grid.values[i, j])} ⟨{grid.cell_name(i, j)}⟩"
+        return f"{on_paper(grid.values[i, j])} ⟨{grid.cell_name(i, j)}⟩"
 
     def sources(self, row: int, column: int) -> list[Cell]:
         starts = [0, *accumulate(len(grid.rows) * len(grid.columns) for grid in self.grids)]
@@ -200,7 +202,7 @@ class Pick(Working):
         return [self.grids[0], SUBSCRIPT + self.grids[0].rows.label(self.row)]
 
     def spell(self, row: int, column: int) -> str:
-        return number(self.grids[0].values[self.row, 0])
+        return on_paper(self.grids[0].values[self.row, 0])
 
     def sources(self, row: int, column: int) -> list[Cell]:
         return [Cell(self.grids[0], self.row, 0)]

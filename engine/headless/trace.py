@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.api.arrays import Floats
-from engine.api.grid import Grid, number
+from engine.api.grid import Grid, on_paper
 from engine.api.lesson import lesson_named
 from engine.api.problem import Problem
 from engine.api.trace import Quantity, Step, Trace
@@ -62,7 +62,7 @@ def _numbers(step: Step) -> str:
     if values.size == 1:
         return step.arithmetic(0, 0)
     more = ", …" * (values.size > SHOWN)
-    return f"({', '.join(map(number, values.ravel()[:SHOWN].tolist()))}{more})  {step.result.dimensions}"
+    return f"({', '.join(map(on_paper, values.ravel()[:SHOWN].tolist()))}{more})  {step.result.dimensions}"
 
 
 def _quantity(quantity: Quantity) -> dict[str, Any]:

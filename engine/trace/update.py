@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from engine.api.grid import Grid, Symbol, number
+from engine.api.grid import Grid, Symbol, on_paper
 from engine.api.trace import Step
 from engine.api.working import Each
 from engine.graph.recorder import Recorder
@@ -43,11 +43,11 @@ def update_steps(one: Pass, graph: Graph, cutter: Cutter, rate: float) -> list[S
 
 def _afterwards(loss: Grid, after: float) -> Step:
     before = loss.values.item()
-    change = f"from {number(before)} to {number(after)}"
+    change = f"from {on_paper(before)} to {on_paper(after)}"
     if after < before:
         outcome = f"The loss falls {change}: the model has learned a little."
     elif after == before:
-        outcome = f"The loss stays at {number(before)}."
+        outcome = f"The loss stays at {on_paper(before)}."
     else:
         outcome = f"The loss rises {change}: this step overshot, or followed more than this one gradient."
     result = Grid.scalar(replace(loss.symbol, new=True), after)
@@ -99,7 +99,7 @@ class Explainer:
                 direction = f"({direction} + {slot(Grid.scalar(Symbol('λ'), self.experiment.l1))} · sign(#0))"
         if name in self.optimiser.second:
             direction += f" / {slot(self._read(weight, Symbol('rms'), self._root_mean_square(name)))}"
-        sentence += f" Clipping scaled the gradient by γ = {number(self.clipped)}." * (self.clipped < 1)
+        sentence += f" Clipping scaled the gradient by γ = {on_paper(self.clipped)}." * (self.clipped < 1)
         sentence += " The L1 penalty adds λ, with the weight's sign, to the gradient." * bool(
             self.experiment.l1
         )

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QKeySequence, QMouseEvent, QPainterPath, QShortcut
 
-from engine.api.grid import Axis, Grid, number
+from engine.api.grid import Axis, Grid, on_paper
 from engine.api.trace import GetTrace, Trace
 from gui.context import Context
 from gui.views.stepper.moment import Moment
@@ -109,11 +109,11 @@ class TraceView(View):
         if not (self.moment and self.steps):
             return []
         trace, step = self.moment.trace, self.moment.step
-        shown = number(trace.loss) if self.moment.value(self.moment.loss.key) else "?"
+        shown = on_paper(trace.loss) if self.moment.value(self.moment.loss.key) else "?"
         return [
             ("Pass", step.phase),
             ("Step", f"{self.moment.index + 1} of {len(trace.steps)}"),
-            ("Loss", f"{shown} → {number(trace.loss_after or 0)}" if step.phase == "after" else shown),
+            ("Loss", f"{shown} → {on_paper(trace.loss_after or 0)}" if step.phase == "after" else shown),
         ]
 
     def table(self) -> Table | None:

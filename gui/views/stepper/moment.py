@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.api.arrays import Floats, Ints
-from engine.api.grid import Axis, Grid, number
+from engine.api.grid import Axis, Grid, on_paper
 from engine.api.trace import Quantity, Trace
 
 MANY = 400
@@ -82,7 +82,9 @@ class Moment:
         lines = [f"{whole.symbol}   {whole.dimensions}"]
         if row is not None:
             grids = (grid for grid in (self.value(key), self.gradient(key)) if grid)
-            lines += [f"{grid.cell_name(row, column)} = {number(grid.values[row, column])}" for grid in grids]
+            lines += [
+                f"{grid.cell_name(row, column)} = {on_paper(grid.values[row, column])}" for grid in grids
+            ]
         return "\n".join([*lines, "Double-click for all its numbers"])
 
     def ranking(self, quantity: Quantity) -> Floats | None:

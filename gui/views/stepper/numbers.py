@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QKeySequence, QPalette, QShortcut
 from PySide6.QtWidgets import QApplication, QDialog, QSplitter, QTableView
 
-from engine.api.grid import Grid, number
+from engine.api.grid import Grid, on_paper
 from engine.api.trace import Nudge, Slope, Trace
 from gui import theme
 from gui.export import delimited
@@ -40,7 +40,7 @@ class GridModel(QAbstractTableModel):
             return cell_colour(value, self.limit)
         if role == Qt.ItemDataRole.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        return number(value, 5) if role == Qt.ItemDataRole.DisplayRole else None
+        return on_paper(value, 5) if role == Qt.ItemDataRole.DisplayRole else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         axis = self.grid.rows if orientation == Qt.Orientation.Vertical else self.grid.columns
@@ -202,7 +202,8 @@ class Numbers(QDialog):
             verdict = "They agree." if agree else "They differ: the nudge crosses a kink or a step."
             self.outcome.setText(
                 f"Nudged by ±{slope.nudge:g}, the loss is {slope.above:.9f} and {slope.below:.9f}: "
-                f"a slope of {number(slope.value, 5)}. Backpropagation gave {number(expected, 5)}. {verdict}"
+                f"a slope of {on_paper(slope.value, 5)}. "
+                f"Backpropagation gave {on_paper(expected, 5)}. {verdict}"
             )
             self.view.context.report(nudged=True)
 

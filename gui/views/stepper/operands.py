@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from engine.api.arrays import Ints
-from engine.api.grid import Grid, number
+from engine.api.grid import Grid, on_paper
 from engine.api.working import MATRIX_PRODUCT, SUBSCRIPT, Cell
 from gui import theme
 from gui.views.stepper.moment import Moment
@@ -60,7 +60,7 @@ class Tile:
 
     def tip(self, point: QPointF) -> str:
         cell = self.cell_at(point)
-        return f"{self.grid.cell_name(*cell)} = {number(self.grid.values[cell])}"
+        return f"{self.grid.cell_name(*cell)} = {on_paper(self.grid.values[cell])}"
 
 
 class Operands:
@@ -183,7 +183,9 @@ class Operands:
                     place, cell_colour(value, limit if values.size > 1 else max(limit, 1)), theme.colour.card
                 )
                 text = (
-                    number(value) if text_width(number(value), 11.5) < width - theme.px(3) else brief(value)
+                    on_paper(value)
+                    if text_width(on_paper(value), 11.5) < width - theme.px(3)
+                    else brief(value)
                 )
                 paint_number(painter, place, text, round(11.5 * self.zoom) if height > theme.px(16) else 10)
             painter.box(rect, None, theme.colour.border)

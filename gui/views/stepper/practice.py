@@ -2,7 +2,7 @@
 
 import math
 
-from engine.api.grid import number
+from engine.api.grid import on_paper
 from engine.api.problem import Problem
 from engine.api.settings import parse_number
 
@@ -22,5 +22,5 @@ def mark(typed: str, truth: float) -> tuple[bool | None, str]:
     if math.isclose(answer, truth, **near):
         return True, "✓ Right."
     if math.isclose(-answer, truth, **near):
-        return False, f"✗ {number(answer)} has the wrong sign."
-    return False, f"✗ Not {number(answer)}."
+        return False, f"✗ {on_paper(answer)} has the wrong sign."
+    return False, f"✗ Not {on_paper(answer)}."

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainterPath, QPen
 
 from engine.api.arrays import Floats, Ints
-from engine.api.grid import Grid, formatted, number
+from engine.api.grid import Grid, formatted, on_paper
 from engine.api.trace import Quantity
 from gui import theme, wording
 from gui.views.stepper.base import TensorCanvas
@@ -38,8 +38,8 @@ def curve(start: QPointF, end: QPointF) -> QPainterPath:
 
 def brief(value: float) -> str:
     """In about five characters."""
-    if len(number(value).lstrip("−")) <= 4:
-        return number(value)
+    if len(on_paper(value).lstrip("−")) <= 4:
+        return on_paper(value)
     return wording.number(value, 4 if 5e-4 <= abs(value) < 0.01 else 3 if abs(value) < 10 else 1)
 
 
@@ -197,9 +197,9 @@ class Stage:
 
     def loss(self, key: str, rect: QRectF, zoom: float = 1) -> None:
         value, quantity = self.moment.value(key), self.moment[key]
-        text = number(value.values.item()) if value else "?"
+        text = on_paper(value.values.item()) if value else "?"
         if self.moment.step.phase == "after" and quantity.new:
-            text = number(quantity.new.values.item())
+            text = on_paper(quantity.new.values.item())
         self.painter.box(rect, theme.colour.field, theme.colour.border, 6)
         self.painter.text(rect, text, size=12 * zoom, bold=True)
         self.ring(rect, key, radius=8)

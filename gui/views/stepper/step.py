@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from engine.api.grid import number
+from engine.api.grid import on_paper
 from engine.api.requests import Undo
 from engine.api.trace import TakeUpdate
 from gui import theme
@@ -170,11 +170,11 @@ class StepView(TraceView):
         elif step.phase == "update":
             old = self.moment[step.key].value.values[cell]
             change = float(step.result.values[cell]) - float(old)
-            text += f" ⟨change\N{NO-BREAK SPACE}{'+' * (change > 0)}{number(change)}⟩"
+            text += f" ⟨change\N{NO-BREAK SPACE}{'+' * (change > 0)}{on_paper(change)}⟩"
         elif step.phase == "after":
             text = "Nothing has changed yet. This is what the update would do."
             if self.status.undo == TAKEN:
-                text = f"Taken: the loss is now {number(self.moment.trace.loss)}. Above is the next update."
+                text = f"Taken: the loss is now {on_paper(self.moment.trace.loss)}. Above is the next update."
         elif not self.moment.index:
             text = "Nothing is worked out yet. Press Next, or the right arrow key."
         muted = rf"<span style='color:{theme.colour.muted}'>(\1)</span>"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from engine.api.grid import number
+from engine.api.grid import on_paper
 from engine.api.trace import Quantity
 from gui import theme
 from gui.views.stepper.base import TensorCanvas
@@ -65,4 +65,4 @@ def _chart(
         painter.box(bar, theme.colour.backward, radius=2)
         if pitch > theme.px(16) or (len(bars) - index) % 2:
             painter.text(QRectF(slot.x() - 6, slot.bottom(), pitch + 12, line), str(place), muted, size=10)
-        canvas.spot(slot, (title, index), f"{name.format(place)}: length {number(size)}")
+        canvas.spot(slot, (title, index), f"{name.format(place)}: length {on_paper(size)}")

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainterPathStroker
 
-from engine.api.grid import number
+from engine.api.grid import on_paper
 from engine.api.trace import Trace
 from gui import theme
 from gui.views.stepper.moment import limit_of
@@ -73,7 +73,7 @@ class Units:
         stage.loss(loss, box, self.zoom)
         stage.title(self._heading(box), loss, "loss L", self._title_size)
         if target := self.moment.named("t"):
-            text = target.words[0] if target.words else number(target.value.values.item(), 3)
+            text = target.words[0] if target.words else on_paper(target.value.values.item(), 3)
             stage.small(
                 box.adjusted(-8, 0, 8, 0).translated(0, self._px(25)), f"target t = {text}", zoom=self.zoom
             )

@@ -2,7 +2,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from engine.api.grid import number
+from engine.api.grid import on_paper
 from gui import theme
 from gui.views.stepper.numbers import Numbers
 
@@ -28,14 +28,14 @@ def test_the_backprop_lesson(launch):
     step.canvas.repaint()
     step.canvas.point_at(step.operands.tiles[0].rect.bottomRight() - QPointF(3, 3))
     arrived = step.trace.quantities["a"].gradient.values[1, 0]
-    assert f"{number(arrived)} × 0.5 = {number(arrived / 2)}" in step.arithmetic.text()
+    assert f"{on_paper(arrived)} × 0.5 = {on_paper(arrived / 2)}" in step.arithmetic.text()
 
     user.press("Practice")
-    assert number(arrived / 2) not in step.arithmetic.text() and step.moment.gradient("W") is None
+    assert on_paper(arrived / 2) not in step.arithmetic.text() and step.moment.gradient("W") is None
     user.type(step.answer, "much")
     assert step.moment.hidden and "Type a number" in step.arithmetic.text()
     user.type(step.answer, f"{-arrived / 2:.3f}")
-    assert "wrong sign" in step.arithmetic.text() and number(arrived / 2) in step.arithmetic.text()
+    assert "wrong sign" in step.arithmetic.text() and on_paper(arrived / 2) in step.arithmetic.text()
     key(user, Qt.Key.Key_Right, 2)
     key(user, Qt.Key.Key_Left)
     assert step.moment.step.text == "∂L/∂b = ∂L/∂a"
