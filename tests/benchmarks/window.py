@@ -36,7 +36,7 @@ def painted(self, event):
         print(time.time(), flush=True)
     elif self.context.status and self.workspace.cards and self.context.client.idle:
         print(time.time(), flush=True)
-        self.close()
+        QTimer.singleShot(0, self.close)
     QTimer.singleShot(20, lambda: self.update(0, 0, 1, 1))
 
 from PySide6.QtCore import QTimer
