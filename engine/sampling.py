@@ -75,7 +75,8 @@ def draw(log_probs: Floats, sampling: Sampling, chance: float) -> int:
     if sampling.temperature < 1e-6:
         return best
     weights = scores - highest
-    weights /= min(sampling.temperature, 1e6)
+    with np.errstate(over="ignore"):  # Cooling can take a hopeless word to −inf.
+        weights /= min(sampling.temperature, 1e6)
     np.exp(weights, out=weights)
     ids = None
     if sampling.top_k or sampling.top_p < 1:

@@ -86,3 +86,9 @@ def test_a_long_generation_carries_its_state_as_scoring_does(model):
 def test_having_no_word_to_offer_names_its_cause(value, cause):
     with pytest.raises(Problem, match=cause):
         draw(np.full(5, value), Sampling(), 0.5)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_hopeless_word_is_passed_over_quietly():
+    log_probs = np.array([-3e38, -3e38, 0], np.float32)
+    assert draw(log_probs, Sampling(temperature=0.01), 0.0) == 2
