@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from engine.api import requests
+from engine.api.aside import as_job, aside
 from engine.api.config import Config
 from engine.api.diagnosis import Restart
 from engine.api.errors import UserError
@@ -57,10 +58,19 @@ def _bring_scores_up_to_date(lab: Lab) -> Job[None]:
 
 
 @handles(requests.Reset)
-def reset(lab: Lab, _: requests.Reset) -> None:
+def reset(lab: Lab, _: requests.Reset) -> Job[None]:
     lab.training = False
-    start, experiment = lab.current.start, lab.experiment
-    lab.replace(start.copy() if start and start.same_setup(experiment) else experiment.reset(), "Reset")
+    lesson_state, fresh = lab.current, lab.current.start
+    fresh = fresh.copy() if fresh else None
+    with lab.held():
+        # Drawing a large model's weights takes seconds, in which the settings may change again.
+        while not (fresh and fresh.same_setup(lab.experiment)):
+            job = as_job(lab.experiment.reset)
+            slow = any(run.slow for run in lab.experiment.runs)
+            fresh = yield from aside("Starting afresh", job) if slow else job
+            if lab.current is not lesson_state:
+                return
+    lab.replace(fresh, "Reset")
 
 
 @handles(Restart)

@@ -21,6 +21,7 @@ def set_weight(lab: Lab, request: SetWeight) -> None:
         raise UserError("The model has changed, and that weight is no longer in it.")
     if request.undoable:
         lab.before_editing(f"Edit {request.name}")
+    run.trainer.own_tensors()
     for model in (run.trainer.model, run.trainer.average):
         model.symbols[request.name].data[request.index] = request.value
     run.edited()

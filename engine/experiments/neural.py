@@ -1,16 +1,17 @@
 """A neural model's run: updates, validation, the best weights so far, and recovery from divergence."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import asdict
 from functools import partial
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from engine.api.arrays import Floats, Tree
+from engine.api.aside import as_job
 from engine.api.config import Config
 from engine.api.errors import UserError
 from engine.api.jobs import Job
@@ -21,7 +22,7 @@ from engine.data.vectors.pretrained import WordVectors
 from engine.experiments.checkpoints import ARRAY_BYTES, CHECKPOINT_BYTES, Milestone, Timeline
 from engine.experiments.run import Diverged, Run
 from engine.experiments.weight_history import WeightHistory
-from engine.inference.scoring import Encoded, Scored, scored
+from engine.inference.scoring import Encoded, Scored, score_text, scored
 from engine.models.language import LanguageModel
 from engine.models.model import Model, architecture
 from engine.models.predictor import NeuralPredictor
@@ -30,10 +31,13 @@ from engine.training.budget import check_size
 from engine.training.devices import choose_device
 from engine.training.divergence import PATIENCE, is_sound, is_wild, training_loss
 from engine.training.dynamic import dynamic_log_probs
+from engine.training.effort import computed_aside, scores_slowly
 from engine.training.schedules import schedule_for
 from engine.training.schedules.schedule import Position
 from engine.training.snapshot import Snapshot
 from engine.training.trainer import Checkpoint, Trainer
+
+T = TypeVar("T")
 
 HISTORY = 600
 """Beyond this many evaluations, every other one is dropped, but never the best."""
@@ -70,6 +74,7 @@ class NeuralRun(Run):
         """Of the learning rates that it has trained at since it was last edited or rewound."""
         self.start_loss: float | None = None
         """The training loss when the weights or the data were last set by hand, or else at the start."""
+        self.slow = self.device.type == "cpu" and scores_slowly(config, self.architecture)
         self._epoch_offset = 0.0
         self._frozen: tuple[Snapshot, Model] | None = None
 
@@ -160,19 +165,22 @@ class NeuralRun(Run):
         return bool((asked or self.finished) and self.best and self.best_loss < self.loss)
 
     def predictor(self, best: bool = False) -> Job[NeuralPredictor]:
-        yield from ()
         restarts, model = self.corpus.restarts, self.model(best)
         assert isinstance(model, LanguageModel)
-        return NeuralPredictor(model, restarts)
+        return (yield from self._scoring(lambda: as_job(partial(NeuralPredictor, model, restarts))))
 
     def score(self, split: Split, quick: bool = False) -> Job[Score | None]:
-        return self.task.score(self.model(), split, quick)
+        return self._scoring(partial(self.task.score, self.model(), split, quick))
 
     def score_text(self, encoded: Encoded, dynamic: bool = False, best: bool = False) -> Job[Scored]:
         if not dynamic:
-            return (yield from super().score_text(encoded, best=best))
-        own = yield from dynamic_log_probs(self.model(best), self.corpus, encoded.ids)
+            predictor = yield from self.predictor(best)
+            return (yield from self._scoring(partial(score_text, predictor, self.vocabulary, encoded)))
+        own = yield from self._scoring(partial(dynamic_log_probs, self.model(best), self.corpus, encoded.ids))
         return scored(own, encoded, self.vocabulary)
+
+    def _scoring(self, start: Callable[[], Job[T]]) -> Job[T]:
+        return computed_aside("Scoring", self.config, start) if self.slow else start()
 
     def word_table(self) -> Floats:
         if not (name := self.architecture.named_by_role("embedding table")):
@@ -203,6 +211,7 @@ class NeuralRun(Run):
         super().retune(chosen, data)
         self.task = task_for(self.config, data, self.architecture)
         self.trainer.retune(self.config, self.task)
+        self._job = None  # A half-made update has the old settings.
         if new_data:
             self.count_epochs_from(step, epoch)
             self.edited()
@@ -247,8 +256,10 @@ class NeuralRun(Run):
     def _measure(self) -> Job[Evaluation]:
         # Safe without a copy, since any change to the weights drops this job or its result.
         model, task = self.trainer.average, self.task
-        train = yield from task.score(model, "train", quick=True)
-        valid = yield from task.score(model, "valid", quick=True)
+        if self.slow:  # Another thread may go on reading for a moment after that.
+            model = self.architecture.with_weights(self.trainer.predicting.tensors(self.device))
+        train = yield from self._scoring(partial(task.score, model, "train", quick=True))
+        valid = yield from self._scoring(partial(task.score, model, "valid", quick=True))
         return Evaluation(*self.position()[:2], self.seconds if self.step else 0.0, train, valid)
 
     def _evaluate(self) -> Job[None]:
@@ -266,7 +277,7 @@ class NeuralRun(Run):
         now = Position(trainer.step, self.seconds, trainer.task.steps_per_epoch, words)
         self.schedule.observe(trainer, evaluation)
         if self.schedule.record(self.config, now, self.loss):
-            self.best.copy_into(trainer.model.weights)
+            trainer.put_back(self.best)
             self.touch()
         checkpoint = trainer.checkpoint()
         if is_sound(evaluation, self.start_loss):

@@ -35,6 +35,9 @@ class Diverged(UserError):
 
 
 class Run(ABC):
+    slow = False
+    """Whether even scoring it, or drawing its first weights, must be done aside."""
+
     def __init__(self, chosen: Config, config: Config, data: Data, vectors: WordVectors | None) -> None:
         self.chosen = chosen
         self.config = config
@@ -159,6 +162,11 @@ class Run(ABC):
             repeated=self.data.text.facts.repeated if isinstance(self.data, Corpus) else self.data.repeated,
             baselines={} if isinstance(self.data, Corpus) else self.data.baselines,
         )
+
+    @property
+    def busy(self) -> bool:
+        """Whether it is half-way through an update or a validation."""
+        return self._job is not None
 
     def work(self) -> Progress | None:
         """Do one short piece of training, on the run's own clock."""

@@ -8,6 +8,8 @@ from torch import Tensor
 from torch.autograd import Function
 from torch.nn import functional
 
+from engine.api.aside import give_way
+
 ONEDNN = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()  # type: ignore[no-untyped-call]
 LARGE = 3_000_000
 """The multiplications in a matrix product from which oneDNN repays the cost of calling it."""
@@ -133,6 +135,7 @@ class _TanhRecurrence(Function):
         h = torch.cat([first[None], drive])
         transposed = weight.T.contiguous()
         for before, now in pairwise(h.unbind()):
+            give_way()
             now.addmm_(before, transposed).tanh_()
         ctx.save_for_backward(weight, h)
         return h[1:]
@@ -144,6 +147,7 @@ class _TanhRecurrence(Function):
         steps, slopes = gradient.unbind(), (1 - h[1:].square()).unbind()
         steps[-1].mul_(slopes[-1])
         for time in reversed(range(len(steps) - 1)):
+            give_way()
             steps[time].addmm_(steps[time + 1], weight).mul_(slopes[time])
         for_first = steps[0] @ weight if ctx.needs_input_grad[2] else None
         return _outer(gradient.flatten(0, 1), h[:-1].flatten(0, 1)), gradient, for_first

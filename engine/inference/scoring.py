@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.api.arrays import Floats, Ints
+from engine.api.aside import is_aside
 from engine.api.jobs import Job, Progress
 from engine.api.scores import Score, Split
 from engine.data.texts.corpus import Corpus
@@ -116,7 +117,7 @@ def chunk_size(predictor: Predictor, vocabulary: Vocabulary) -> int:
     """Tokens to take at once: few enough that their logits stay in the cache and the job yields often."""
     if vocabulary.pretrained:
         return PRETRAINED_CHUNK
-    affordable = 400_000_000 // predictor.cost
+    affordable = 1024 if is_aside() else 400_000_000 // predictor.cost
     # A fused kernel first repacks the weights, which a handful of tokens does not repay.
     fewest = min(max(16_000_000 // len(vocabulary), 64), 256)
     return min(max(2_000_000 // len(vocabulary), fewest), 1024, affordable) if affordable >= 16 else 1

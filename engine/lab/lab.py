@@ -163,7 +163,7 @@ class Lab:
         end = perf_counter() + SLICE
         # A waiting request may be Pause, which must come before any more of an update.
         while (run := self._next_run()) and (now := perf_counter()) < end and alone():
-            if self.speed and not run.behind:
+            if self.speed and not (run.behind or run.busy):
                 if now < self._due:
                     return self._due - now
                 self._due = max(self._due, now - 0.05) + 1 / self.speed / len(self.learners())
@@ -188,6 +188,8 @@ class Lab:
         if self.train_request.until:
             learning = [run for run in learning if run.position()[0] < self.train_request.until]
         self.training = bool(learning)
+        if busy := [run for run in learning if run.busy]:
+            return busy[0]  # Its thread would compete for the cores with the next one's.
         # Language models race against the clock; the others keep in step.
         racing = isinstance(experiment.data, Corpus) and not self.speed
         return min(learning, key=lambda run: run.seconds if racing else run.position()[0], default=None)

@@ -24,11 +24,6 @@ class Batch(NamedTuple):
     def size(self) -> int:
         return self.targets.shape[-1]
 
-    def part(self, examples: slice) -> "Batch":
-        """Token ids are (time, batch), and numbers (batch, features)."""
-        inputs = self.inputs[examples] if self.inputs.is_floating_point() else self.inputs[:, examples]
-        return Batch(inputs, self.targets[..., examples], self.continues)
-
 
 ARROW = "→"
 

@@ -73,7 +73,7 @@ class Pass:
 
     def gradients(self) -> dict[str, Tensor]:
         """Each weight's gradient, just as the update finds them."""
-        return finish(self.trainer.gradients(self.set_up(), self.state()))[1]
+        return self.trainer.gradients(self.set_up(), self.state())[1]
 
     def take_update(self, rate: float) -> None:
         finish(self.trainer.update(self.example.batch, self.state(), rate, self.plain))

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 from torch.optim.sgd import sgd
 
+from engine.api.aside import give_way
 from engine.api.config import Config
 from engine.api.roles import BIASES, MATRICES
 from engine.data.texts.items import PADDING
@@ -184,6 +185,7 @@ def orthogonalised(x: Tensor) -> Tensor:
     """A batch of wide matrices with their singular values brought near 1, by Newton-Schulz iteration."""
     x = x / (torch.linalg.matrix_norm(x, keepdim=True) + 1e-12)
     for _ in range(NEWTON_SCHULZ):
+        give_way()
         square = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(square, square, square, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x

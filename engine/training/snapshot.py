@@ -14,8 +14,9 @@ class Snapshot(dict[str, Floats]):
     """Named arrays that nothing writes to, so that any number of owners can share them."""
 
     @classmethod
-    def of(cls, tensors: Mapping[str, Tensor]) -> Self:
-        return cls({name: tensor.detach().to("cpu", copy=True).numpy() for name, tensor in tensors.items()})
+    def of(cls, tensors: Mapping[str, Tensor], copy: bool = True) -> Self:
+        """Without a `copy`, the tensors' owner must never write to them again."""
+        return cls({name: tensor.detach().to("cpu", copy=copy).numpy() for name, tensor in tensors.items()})
 
     @cached_property
     def nbytes(self) -> int:

@@ -1,5 +1,7 @@
 """The training step: a model's live weights, its optimiser, and all else that the next update depends on."""
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,24 +9,20 @@ import torch
 from torch import Tensor
 
 from engine.api.arrays import Floats, Ints, Tree
+from engine.api.aside import as_job
 from engine.api.config import Config
 from engine.api.errors import UserError
-from engine.api.jobs import Job, Progress
-from engine.data.texts.items import PADDING
+from engine.api.jobs import Job
 from engine.graph.tape import State, Tape
 from engine.models.model import Model
 from engine.models.objective import loss_of
 from engine.tasks.task import Batch, Task
 from engine.training.candidates import Sampler
 from engine.training.devices import choose_threads
+from engine.training.effort import computed_aside, is_large, updates_slowly
 from engine.training.factored import FactoredTape, can_factor
 from engine.training.optimiser import Optimiser, rate_multiple
 from engine.training.snapshot import Snapshot
-
-MICRO_BATCH_WORK = 2_000_000_000
-"""The multiplications of a forward pass beyond which a batch is taken in parts, with a yield after each."""
-SMALLEST_MICRO_BATCH = 8
-"""With fewer sequences than this, a part takes hardly less time: it all goes to fetching the weights."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +86,11 @@ class Trainer:
         self.hidden_state: State = ()
         self.snapshots: dict[str, Snapshot] = {}
         """The copies made since the last change. Whoever changes a weight from outside must clear it."""
+        self._lent = False
+        """Whether a snapshot or another thread shares its tensors, so that it must not write to them."""
+        self._outworn: list[object] = []
+        """The tensors that the last update replaced. Freeing them takes long, so the next does it aside."""
+        self._slow: dict[tuple[int, int], bool] = {}
 
     def initialise(self) -> None:
         # On the CPU, so that a seed means the same on every device.
@@ -98,7 +101,7 @@ class Trainer:
             model.load_state_dict(fresh.state_dict())
 
     def retune(self, config: Config, task: Task) -> None:
-        self.config, self.task = config, task
+        self.config, self.task, self._slow = config, task, {}
         if config.optimiser != self.optimiser.rule:
             self.optimiser, self.snapshots = Optimiser(self.model, config.optimiser), {}
 
@@ -114,8 +117,71 @@ class Trainer:
     ) -> Job[tuple[float, State]]:
         """Learn from any batch, starting from `state` or, if that is empty, a fresh one.
 
-        Nothing changes until after the last yield, so an update can be paused or dropped half-way.
+        A slow update is made aside, by a twin, whose place it then takes. So nothing changes until after
+        the last yield, and an update can be paused or dropped half-way.
         """
+        if not (self._lent or self._is_slow(batch)):
+            return self._learn(batch, state, rate, plain)
+        self._lent = True
+        twin = self._twin()
+
+        def learn() -> tuple[float, State]:
+            twin._outworn.clear()
+            twin.own_tensors()
+            return twin._learn(batch, state, rate, plain)
+
+        result = yield from computed_aside("Updating", self.config, lambda: as_job(learn))
+        twin._outworn = [self.model, self.average, self.optimiser]
+        vars(self).update(vars(twin))
+        return result
+
+    def _is_slow(self, batch: Batch) -> bool:
+        shape = 1 if batch.inputs.is_floating_point() else len(batch.inputs), batch.size
+        if shape not in self._slow:
+            self._slow[shape] = self.device.type == "cpu" and updates_slowly(self.config, self.model, *shape)
+        return self._slow[shape] or (self._lends and self._average_share(self.step + 1) > 0)
+
+    @property
+    def _lends(self) -> bool:
+        """Whether its snapshots share its memory, and it is the next change that pays for a copy."""
+        return is_large(self.model) and self.device.type == "cpu"
+
+    def _twin(self) -> "Trainer":
+        """Another trainer on the same memory."""
+        twin = copy(self)
+        twin.model = self.model.with_weights(self.optimiser.weights)
+        averages = self._tensors()["average"]
+        twin.average = self.average.with_weights(averages) if averages else twin.model
+        twin.optimiser = copy(self.optimiser)
+        return twin
+
+    def own_tensors(self) -> None:
+        """Whoever changes a weight in place must call this first."""
+        if self._lent:
+            self._replace_tensors(lambda _, __, tensor: tensor.clone())
+            self._lent = False
+
+    def put_back(self, weights: Snapshot) -> None:
+        """Go back to these weights, and keep all else."""
+        if self._lends:
+            old, self._lent = weights.tensors(self.device), True
+            self._replace_tensors(lambda group, name, tensor: old[name] if group == "weights" else tensor)
+        else:
+            self.own_tensors()
+            weights.copy_into(self.model.weights)
+
+    def _replace_tensors(self, new: Callable[[str, str, Tensor], Tensor]) -> None:
+        tensors = {
+            group: {name: new(group, name, tensor) for name, tensor in named.items()}
+            for group, named in self._tensors().items()
+        }
+        for model, group in ((self.model, "weights"), (self.average, "average")):
+            for name, tensor in tensors[group].items():
+                model.weights[name].data = tensor
+        del tensors["average"]
+        vars(self.optimiser).update(tensors)
+
+    def _learn(self, batch: Batch, state: State, rate: float, plain: bool) -> tuple[float, State]:
         choose_threads(self.config)
         generator = self.generator.clone_state()
         setup = self.set_up(batch, generator, plain)
@@ -124,11 +190,12 @@ class Trainer:
         if can_factor(self.config, batch.inputs.numel()):
             loss, state = self._descend_in_place(setup.batch, state, rate)
         else:
-            loss, gradients, state = yield from self.gradients(setup, state)
+            loss, gradients, state = self.gradients(setup, state)
             self.optimiser.step(gradients, setup.rows, rate, self.config)
         self.step, self.generator, self.snapshots = self.step + 1, generator, {}
-        if self.average is not self.model:
-            self._update_average()
+        if share := self._average_share(self.step):
+            recent = [weight.data for weight in self.average.weights.values()]
+            torch._foreach_lerp_(recent, list(self.optimiser.weights.values()), share)
         return loss, state
 
     def _descend_in_place(self, batch: Batch, state: State, rate: float) -> tuple[float, State]:
@@ -138,46 +205,18 @@ class Trainer:
         tape.descend(loss, rate)
         return loss.item(), tuple(map(Tensor.detach, state))
 
-    def gradients(self, setup: Setup, state: State) -> Job[tuple[float, dict[str, Tensor], State]]:
+    def gradients(self, setup: Setup, state: State) -> tuple[float, dict[str, Tensor], State]:
         """The batch's mean loss, its gradient for each leaf, and the state after the batch."""
-        leaves, parts = list(setup.leaves.values()), self._micro_batches(setup)
-        if not parts:
-            loss, state = loss_of(setup.tape, self.model, *setup.batch[:2], state, setup.correction)
-            total = torch.autograd.grad(loss, leaves, materialize_grads=True)
-            return loss.item(), dict(zip(setup.leaves, total, strict=True)), tuple(map(Tensor.detach, state))
-        mean, total, states = 0.0, tuple(map(torch.zeros_like, leaves)), []
-        for part in parts:
-            batch, start = setup.batch.part(part), tuple(each[part] for each in state)
-            loss, end = loss_of(setup.tape, self.model, *batch[:2], start, setup.correction)
-            loss = loss * (batch.targets != PADDING).sum() / (setup.batch.targets != PADDING).sum()
-            torch._foreach_add_(total, torch.autograd.grad(loss, leaves, materialize_grads=True))
-            mean += loss.item()
-            states.append(tuple(map(Tensor.detach, end)))
-            yield Progress("Updating", len(states) / len(parts))
-        return (
-            mean,
-            dict(zip(setup.leaves, total, strict=True)),
-            tuple(map(torch.cat, zip(*states, strict=True))),
-        )
+        loss, state = loss_of(setup.tape, self.model, *setup.batch[:2], state, setup.correction)
+        total = torch.autograd.grad(loss, list(setup.leaves.values()), materialize_grads=True)
+        return loss.item(), dict(zip(setup.leaves, total, strict=True)), tuple(map(Tensor.detach, state))
 
-    def _micro_batches(self, setup: Setup) -> list[slice]:
-        """None for an update that is over in a moment. They depend on sizes alone, so runs repeat."""
-        batch = setup.batch
-        tokens = batch.size if batch.inputs.is_floating_point() else batch.inputs.numel()
-        work = tokens * sum(map(torch.numel, setup.leaves.values()))
-        if work <= MICRO_BATCH_WORK or batch.targets.numel() == 1 or self.device.type != "cpu":
-            return []
-        count = max(min(-(-work // MICRO_BATCH_WORK), batch.size // SMALLEST_MICRO_BATCH), 1)
-        return [slice(part * batch.size // count, (part + 1) * batch.size // count) for part in range(count)]
-
-    def _update_average(self) -> None:
-        """It leans on the last fifth of the run. A large model joins it less often, to save time."""
-        interval = 1 + min(self.model.size // 1_000_000, self.step // 20)
-        if self.step % interval == 0:
-            recent = [weight.data for weight in self.average.weights.values()]
-            torch._foreach_lerp_(
-                recent, list(self.optimiser.weights.values()), 5 * interval / (self.step + 4)
-            )
+    def _average_share(self, step: int) -> float:
+        """The average leans on the last fifth of the run. A large model joins it less often, to save time."""
+        if self.average is self.model:
+            return 0.0
+        interval = 1 + min(self.model.size // 1_000_000, step // 20)
+        return 0.0 if step % interval else 5 * interval / (step + 4)
 
     def set_up(self, batch: Batch, generator: torch.Generator, plain: bool = False) -> Setup:
         """A `plain` pass has neither dropout nor a sampled softmax."""
@@ -207,7 +246,8 @@ class Trainer:
 
     def snapshot(self, group: str) -> Snapshot:
         if group not in self.snapshots:
-            self.snapshots[group] = Snapshot.of(self._tensors()[group])
+            self.snapshots[group] = Snapshot.of(self._tensors()[group], copy=not self._lends)
+            self._lent |= self._lends
         return self.snapshots[group]
 
     @property
@@ -220,6 +260,7 @@ class Trainer:
         return Checkpoint(self.step, self.optimiser.rule, tensors, state, self.generator.get_state().numpy())
 
     def restore(self, checkpoint: Checkpoint) -> None:
+        self.own_tensors()
         self.optimiser, self.snapshots = Optimiser(self.model, self.config.optimiser), {}
         for group, tensors in self._tensors().items():
             # Another rule's moments would mean nothing to this one.

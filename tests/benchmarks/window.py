@@ -1,4 +1,4 @@
-"""The real window, on the X server that DISPLAY names. Parts: launch, book, live, hour, each text size."""
+"""The real window, on the X server in DISPLAY. Parts: launch, book, pause, live, hour, each text size."""
 
 import os
 import subprocess
@@ -162,6 +162,37 @@ def book(path, folder):
         limit("Cancel while reading 10 MB", 1000 * user.wait(lambda: answered), 150, "ms")
 
 
+LARGEST = {
+    "Elman, 4,096 units": {"model": "rnn", "hidden": 4096},
+    "LSTM, 4,096 units": {"model": "lstm", "hidden": 4096},
+    "LSTM, 2 layers of 3,072": {"model": "lstm", "hidden": 3072, "depth": 2},
+    "GRU, 24 layers, 256 steps": {"model": "gru", "hidden": 32, "depth": 24, "bptt": 256, "batch": 8},
+    "Window, batch of 8,192": {"model": "window", "hidden": 1024, "batch": 8192},
+    "Transformer, context 2,048": {"model": "transformer", "hidden": 512, "context": 2048, "batch": 2},
+}
+
+
+def pause(path):
+    """The slowest of several presses, at moments spread over an update."""
+    for title, settings in LARGEST.items():
+        with session() as user:
+            context = user.context
+            user.do(OpenFiles((path,)))
+            user.do(Configure(settings))
+            waits = []
+            for seconds in (0.3, 0.7, 1.3, 2.1, 3.4):
+                user.do(Train(True), lambda context=context: context.status.training)
+                user.wait(lambda: False, seconds)
+                waits.append(user.do(Train(False), lambda context=context: not context.status.training))
+                shown = context.status.run.step
+                user.wait()
+                assert context.status.run.step == shown
+            limit(f"Pause: {title}", 1000 * max(waits), 150, "ms")
+            user.train(1)
+            stopped = user.do(Reset(), lambda context=context: not context.status.training)
+            limit(f"Reset stops training: {title}", 1000 * stopped, 150, "ms")
+
+
 def live(path, options):
     """The same updates, headless and with each page of the recurrent lesson live, by the wall clock."""
     steps = 2500
@@ -229,6 +260,8 @@ def run(options):
             launch(options)
         if wanted(options, "book", "data"):
             book(options.data / "books" / "shakespeare.txt", folder)
+        if wanted(options, "pause", "data"):
+            pause(options.data / "books" / "alice.txt")
         if wanted(options, "live", "data"):
             live(options.data / "books" / "pride.txt", options)
         if wanted(options, "hour", "data"):

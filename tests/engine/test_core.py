@@ -1,4 +1,4 @@
-"""The tape, models on their own, checkpoints, and updates that yield."""
+"""The tape, models on their own, and checkpoints."""
 
 import numpy as np
 import pytest
@@ -10,10 +10,9 @@ from engine.graph.recorder import Recorder
 from engine.graph.tape import Tape
 from engine.models.lstm import LSTM
 from engine.models.recurrent import RecurrentConfig
-from engine.training import trainer
 from engine.training.trainer import Checkpoint
 from tests.engine.hand import Hand
-from tests.engine.samples import NEURAL, experiment_of
+from tests.engine.samples import experiment_of
 
 IDS = torch.tensor([[2], [3]])
 
@@ -58,30 +57,6 @@ def test_a_hook_replaces_one_value_and_does_not_linger():
     torch.testing.assert_close(shut[:2], usual[:2])
     assert not shut[2].any() and usual[2].any()
     torch.testing.assert_close(model(Tape(), IDS, model.start(1))[1], usual)
-
-
-@pytest.mark.parametrize("model", NEURAL)
-def test_micro_batches_make_the_same_update(model, monkeypatch):
-    settings = {"batch": 20, "optimiser": "sgd", "rate": 0.5, "dropout": 0}
-    whole = experiment_of(model, 3, **settings).run
-    monkeypatch.setattr(trainer, "MICRO_BATCH_WORK", 1)
-    monkeypatch.setattr(trainer, "SMALLEST_MICRO_BATCH", 6)
-    parts = experiment_of(model, 3, **settings).run
-    torch.testing.assert_close(parts.trainer.model.state_dict(), whole.trainer.model.state_dict())
-    torch.testing.assert_close(parts.trainer.hidden_state, whole.trainer.hidden_state)
-
-
-def test_a_large_update_yields_and_changes_nothing_until_its_end(monkeypatch):
-    monkeypatch.setattr(trainer, "MICRO_BATCH_WORK", 1)
-    run, unbroken = (experiment_of("lstm", 2, batch=32, dropout=0.3).run for _ in "ab")
-    before = vars(run.checkpoint())
-    assert [run.work().fraction for _ in range(4)] == [0.25, 0.5, 0.75, 1]
-    run.trainer.snapshots = {}
-    np.testing.assert_equal(vars(run.checkpoint()), before)
-    finish(unbroken.update())
-    for each in (run.copy(), run):
-        finish(each.update())
-        np.testing.assert_equal(vars(each.checkpoint()), vars(unbroken.checkpoint()))
 
 
 def test_the_best_weights_the_model_in_use_and_a_copy_share_one_snapshot():

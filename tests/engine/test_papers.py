@@ -63,7 +63,7 @@ def test_the_sampled_loss_is_cross_entropy_over_the_candidates_less_log_q():
     included = 1 - (1 - p) ** 2 * (1 - q) ** 4
     z = logits(trainer.model, batch) - included.log()
     expected = (z[:, rows].logsumexp(1) - z[range(2), batch.targets[0]]).mean()
-    assert finish(trainer.gradients(setup, ()))[0] == pytest.approx(expected.item(), rel=1e-5)
+    assert trainer.gradients(setup, ())[0] == pytest.approx(expected.item(), rel=1e-5)
 
 
 def test_q_is_how_often_a_word_is_a_target_or_drawn():
