@@ -20,8 +20,10 @@ class Preferences:
         return self.text(key).splitlines()
 
     def set(self, key: str, value: str | list[str]) -> None:
-        self._settings.setValue(key, value if isinstance(value, str) else "\n".join(value))
-        self._settings.sync()
+        text = value if isinstance(value, str) else "\n".join(value)
+        if text != self._settings.value(key):  # Writing waits for the disk.
+            self._settings.setValue(key, text)
+            self._settings.sync()
 
     def add_recent(self, path: str) -> None:
         self.set("recent", list(dict.fromkeys([path, *self.texts("recent")]))[:RECENT_FILES])

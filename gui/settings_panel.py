@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, get_args
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QGridLayout, QMenu, QSizePolicy, QWidget
 
 from engine.api.catalogue import MODELS, OWN, SOURCES
@@ -156,6 +157,13 @@ class SettingsPanel(SettingsForm):
         page = QWidget()
         page.setLayout(self._form)
         self.setLayout(column(scrolling(page)))
+
+    def _follow(self) -> None:
+        if not self.isHidden():  # Its rows are slow to make, and the guide folds it away.
+            super()._follow()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
 
     def fold(self) -> None:
         self.advanced = not self.advanced

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -15,6 +16,11 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker has one core.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+WITH_SWEEPS = ("test_monkey", "test_a_lesson_plays[experiments]", "test_experiments", "test_sweeps")
+WITH_TRANSFORMERS = ("test_checkpoints", "gui/test_pretrained", "test_a_pretrained_model_is_stepped")
+FIRST = (*WITH_SWEEPS, *WITH_TRANSFORMERS, "test_a_lesson_plays", "test_every_kind_of_step")
+"""One worker then loads what these share, and no core is left with a long test at the end."""
+
 
 def pytest_addoption(parser):
     parser.addoption("--plugin", type=Path, help="a file of your own cells, to add to the model table")
@@ -27,9 +33,31 @@ def pytest_configure(config):
         load_plugin(path)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The libraries' objects live for ever, so searching them for garbage is wasted."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def pytest_collection_modifyitems(items):
-    """The longest first, so that no core is left with one at the end."""
-    items.sort(key=lambda item: item.originalname not in ("test_a_lesson_plays", "test_monkey"))
+    def place(item):
+        found = (index for index, name in enumerate(FIRST) if name in item.nodeid)
+        return next(found, len(FIRST))
+
+    items.sort(key=place)
+
+
+@pytest.fixture
+def forked_workers(monkeypatch):
+    if sys.platform == "linux":  # Elsewhere a process that has loaded torch cannot safely fork.
+        from tests.forked import ForkedWorker
+
+        monkeypatch.setattr("engine.sweeps.runner._start", ForkedWorker)
 
 
 @pytest.fixture

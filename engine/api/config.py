@@ -289,7 +289,8 @@ class Config(Frozen):
     @property
     def given(self) -> dict[str, Any]:
         """The settings that someone chose."""
-        return {name: value for name, value in self if name in self.model_fields_set}
+        chosen = self.model_fields_set
+        return {name: value for name, value in vars(self).items() if name in chosen}
 
     def changed(self, **changes: Any) -> Self:
         """A checked copy. None hands a setting back to the recipe."""

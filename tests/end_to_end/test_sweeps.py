@@ -1,4 +1,4 @@
-"""`nextword sweep`. Most sweeps here are of n-grams, whose workers start without torch."""
+"""`nextword sweep`. Most sweeps here are of n-grams, which are quick."""
 
 import json
 import re
@@ -14,6 +14,8 @@ import pytest
 import main
 from engine.api.options import as_options
 from tests.engine.samples import prose
+
+pytestmark = pytest.mark.usefixtures("forked_workers")
 
 ORDERS = ("--model", "ngram", "--vary", "order=1,3", "--seeds", 2)
 

@@ -50,7 +50,7 @@ def test_the_perceptron_never_learns_xor_and_says_why(truth):
 
 
 def test_a_tiny_rate_is_not_taken_for_a_cycle_or_a_plateau():
-    run = trained(model="perceptron", source="gate", truth=(False, False, False, True), rate=0.001)
+    run = trained(model="perceptron", source="gate", truth=(False, False, False, True), rate=0.001, seed=1)
     assert run.finished.startswith("Every case is right") and run.trainer.step > 400
     assert len(run.history) <= HISTORY < run.trainer.step
 

@@ -14,8 +14,8 @@ from tests.gui.user import User
 
 
 @pytest.fixture(autouse=True)
-def one_sweep_worker(monkeypatch):
-    """Each would load torch afresh, while the other cores are busy with other tests."""
+def one_sweep_worker(monkeypatch, forked_workers):
+    """The other cores are busy with other tests."""
     monkeypatch.setattr("engine.sweeps.runner.usual_workers", lambda *_: 1)
 
 

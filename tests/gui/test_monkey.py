@@ -63,7 +63,13 @@ def taken_for_markup(window):
 
 
 @pytest.mark.timeout(240 + ACTIONS)
-def test_monkey(launch, qtbot, request, tmp_path):
+def test_monkey(launch, qtbot, request, tmp_path, monkeypatch):
+    def at_leisure(lab, *alone, work=Lab.work):
+        """Actions land in mid-run all the same, and flat out the runs would take a core to themselves."""
+        wait = work(lab, *alone)
+        return 0.04 if wait == 0 and lab.training else wait
+
+    monkeypatch.setattr(Lab, "work", at_leisure)
     for updates in (1, 2, 3):  # So that it starts with a list of earlier work.
         lab = Lab(recovery=True)
         for each in (OpenLesson(lessons()["xor"]), *[OneUpdate()] * updates):

@@ -24,7 +24,7 @@ LAYOUT_ROUNDS = 5
 class Painting(QObject):
     """Painting each passing state of the window would take most of the tests' time."""
 
-    SECONDS = 0.5
+    SECONDS = 2
 
     def __init__(self, window):
         super().__init__(window)

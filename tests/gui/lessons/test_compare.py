@@ -167,6 +167,8 @@ def test_an_untrained_network_gets_no_tick(launch, lesson):
 
 def test_a_network_that_clearly_beats_the_ngram_gets_its_tick(launch):
     user = launch("rnn")
+    user.context.configure(hidden=48, rate=0.01)  # It passes the n-gram sooner.
+    user.settle()
     (beating,) = (each for each in user.status.lesson.tries if "beats_ngram" in each.when)
     user.train(until=lambda _: beating.text not in user.untried)
     network, *others = user.status.runs
