@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import TYPE_CHECKING, Any
 
 from engine.api.errors import describe
@@ -24,8 +24,8 @@ SLICE = 0.01
 """Seconds that a job runs before the others, and training, have their turn."""
 RELEASE_INTERVAL = 30.0
 """Seconds between returns of freed memory to the system, which wait until the lab is idle."""
-LONG_TURN = 0.1
-"""Some jobs cannot stop in time, as when GPT-2 reads a page. The others then get as long to catch up."""
+LONG_TURN = 0.025
+"""Some jobs cannot stop in time, as in a layer of GPT-2. The others then get as long to catch up."""
 
 Message = tuple[int, Request[Any] | None, int | None]
 """A ticket, its request or None to cancel it, and the generation that it is meant for."""
@@ -166,11 +166,17 @@ class Worker:
         return messages
 
     def _take_turns(self, lab: "Lab", training: bool) -> None:
+        """Slow jobs go and sit out together, or the first would starve the next."""
+        behind, owed = perf_counter() < self._caught_up_at, 0.0
         for ticket, running in list(self._jobs.items()):
-            owing = running.overran and perf_counter() < self._caught_up_at
-            sits_out = owing and (training or not all(each.overran for each in self._jobs.values()))
-            if not (sits_out or self._stopping):
+            others_wait = training or not all(each.overran for each in self._jobs.values())
+            if not ((running.overran and behind and others_wait) or self._stopping):
+                start = perf_counter()
                 self._advance(lab, ticket)
+                running.overran = (took := perf_counter() - start) > LONG_TURN
+                owed += took * running.overran
+        if owed:
+            self._caught_up_at = perf_counter() + owed
 
     def _advance(self, lab: "Lab", ticket: int) -> None:
         running = self._jobs[ticket]
@@ -178,20 +184,17 @@ class Worker:
             self._outbox.append(Reply(ticket, outdated=True))
             self._jobs.pop(ticket).job.close()
             return
-        start = perf_counter()
+        start, used = perf_counter(), thread_time()
         try:
             progress = next(running.job)
             while perf_counter() - start < SLICE:
                 progress = next(running.job)
         except StopIteration as stop:
-            reply = Reply(ticket, stop.value, seconds=running.seconds + perf_counter() - start)
+            reply = Reply(ticket, stop.value, seconds=running.seconds + thread_time() - used)
         except BaseException as error:
             reply = Reply(ticket, problem=describe(error))
         else:
-            took = perf_counter() - start
-            running.seconds, running.overran = running.seconds + took, took > LONG_TURN
-            if running.overran:
-                self._caught_up_at = perf_counter() + took
+            running.seconds += max(thread_time() - used, SLICE)  # It may have waited for a thread aside.
             reply = Reply(ticket, progress=progress)
         if not reply.progress:
             del self._jobs[ticket]

@@ -31,6 +31,17 @@ def collected(items: Iterable[T], label: str, expected: int = 0) -> Job[list[T]]
     return found
 
 
+def reporting(job: Job[T], progress: Progress) -> Job[T]:
+    """A part of a larger job, which knows better how far the whole has come."""
+    while True:
+        try:
+            next(job)
+        except StopIteration as stop:
+            result: T = stop.value
+            return result
+        yield progress
+
+
 def finish(job: Job[T], report: Callable[[Progress], object] = lambda _: None) -> T:
     """Run a job to its end."""
     while True:

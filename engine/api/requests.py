@@ -40,7 +40,7 @@ class Reply:
     """Set while the work goes on. Otherwise this is the ticket's last reply."""
     problem: str = ""
     seconds: float = 0.0
-    """The time that the lab spent on it."""
+    """The time that the lab spent on it, less any waits for the window's thread."""
     outdated: bool = False
     """It was asked of a generation of models that is gone, so it has no answer."""
 

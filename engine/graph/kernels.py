@@ -9,6 +9,7 @@ from torch.autograd import Function
 from torch.nn import functional
 
 from engine.api.aside import give_way
+from engine.api.jobs import Job, Progress
 
 ONEDNN = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()  # type: ignore[no-untyped-call]
 LARGE = 3_000_000
@@ -66,7 +67,7 @@ def softmax_loss(weight: Tensor, h: Tensor, bias: Tensor | None, targets: Tensor
     return _run(_SoftmaxLoss, weight, h, bias, targets)
 
 
-def target_log_probs(weight: Tensor, h: Tensor, bias: Tensor | None, targets: Tensor) -> Tensor:
+def target_log_probs(weight: Tensor, h: Tensor, bias: Tensor | None, targets: Tensor) -> Job[Tensor]:
     """Of (sets, batch) targets, with no gradient. Words go in blocks whose logits stay in the cache."""
     bias = weight.new_zeros(len(weight)) if bias is None else bias
     chosen = (h * weight[targets]).sum(-1) + bias[targets]
@@ -76,6 +77,7 @@ def target_log_probs(weight: Tensor, h: Tensor, bias: Tensor | None, targets: Te
         z = product(h, rows, offsets)
         # Any logit less its log-softmax is the log of the sum, and this is faster than torch.logsumexp.
         totals.append(z[:, 0].clone() - torch.log_softmax(z, 1, out=z)[:, 0])
+        yield Progress("Scoring")
     return chosen - torch.stack(totals).logsumexp(0)
 
 

@@ -1,8 +1,9 @@
 """What n-grams, neural models and mixtures all offer, so that scoring and sampling are written once."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from engine.api.arrays import Floats, Ints
+from engine.api.jobs import Job
 
 State = Any
 """What a predictor keeps of the tokens so far. Never changed in place, so it can be branched from."""
@@ -27,3 +28,11 @@ class Predictor(Protocol):
 
     def predict(self, state: State) -> Floats:
         """The log-probability of every possible next token."""
+
+
+@runtime_checkable
+class Piecewise(Protocol):
+    """A predictor that can stop part of the way through its work."""
+
+    def scoring(self, ids: Ints, state: State) -> Job[tuple[Floats, State]]:
+        """`Predictor.score` as a job."""

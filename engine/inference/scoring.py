@@ -9,14 +9,14 @@ import numpy as np
 
 from engine.api.arrays import Floats, Ints
 from engine.api.aside import is_aside
-from engine.api.jobs import Job, Progress
+from engine.api.jobs import Job, Progress, reporting
 from engine.api.scores import Score, Split
 from engine.data.texts.corpus import Corpus
 from engine.data.texts.spacing import Context, events
 from engine.data.texts.splits import sample
 from engine.data.texts.tokens import blocks_of
 from engine.data.texts.vocabulary import RARE, Vocabulary
-from engine.inference.predictor import Predictor
+from engine.inference.predictor import Piecewise, Predictor
 from engine.inference.spelling import spelling_of
 
 SAMPLE_BYTES = {"train": 8_000, "valid": 18_000, "test": 18_000}
@@ -129,8 +129,12 @@ def own_log_probs(predictor: Predictor, vocabulary: Vocabulary, ids: Ints) -> Jo
     state = predictor.start()
     size = chunk_size(predictor, vocabulary)
     for start in range(0, len(ids), size):
-        log_probs[:, start : start + size], state = predictor.score(ids[start : start + size], state)
-        yield Progress("Scoring", start / len(ids))
+        chunk, progress = slice(start, start + size), Progress("Scoring", start / len(ids))
+        if vocabulary.pretrained and isinstance(predictor, Piecewise):  # Its chunk takes about a second.
+            log_probs[:, chunk], state = yield from reporting(predictor.scoring(ids[chunk], state), progress)
+        else:
+            log_probs[:, chunk], state = predictor.score(ids[chunk], state)
+        yield progress
     return log_probs
 
 

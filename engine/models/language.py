@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from engine.api.jobs import Job
 from engine.graph.parameter import VOCABULARY, Dim, parameter
 from engine.graph.tape import Tape
 from engine.models.model import Model, stacked
@@ -59,6 +60,11 @@ class LanguageModel(Model):
         """For inference: the (tokens, width) vectors that predict what follows each id, and the new cache."""
         steps, cache = self.forward(tape, ids[:, None], cache)
         return stacked(steps), cache
+
+    def reading(self, tape: Tape, ids: Tensor, cache: Cache) -> Job[tuple[Tensor, Cache]]:
+        """`read` as a job, which a model that may be large takes in pieces."""
+        yield from ()
+        return self.read(tape, ids, cache)
 
     def reach(self, place: int) -> int:
         """How many earlier tokens must be shown again, beside any state, to go on from this place."""

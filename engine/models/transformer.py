@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from engine.api.jobs import Job, Progress, finish
 from engine.api.roles import Role
 from engine.graph import attention as ops
 from engine.graph.fused_attention import attend
@@ -182,14 +183,15 @@ class Transformer(LanguageModel):
 
     def forward(self, tape: Tape, inputs: Tensor, state: State) -> tuple[Tensor, State]:
         """(position, batch) ids. More than the context holds are read in overlapping windows."""
-        return self.windows.map(lambda ids: self.window(tape, ids), inputs), state
+        return self.windows.map(lambda ids: finish(self.window(tape, ids)), inputs), state
 
-    def window(self, tape: Tape, ids: Tensor, kept: KeyValues | None = None) -> Tensor:
+    def window(self, tape: Tape, ids: Tensor, kept: KeyValues | None = None) -> Job[Tensor]:
         """(position, batch, width) for ids that fit in the context, after any whose keys were `kept`."""
         x, angles = self.enter(tape, ids, kept.length if kept else 0)
         for number, block in enumerate(self.blocks):
             with tape.scope(f"blocks.{number}"):
                 x = block.forward(tape, x, angles, kept and kept.of_block(number))
+            yield Progress("Reading")
         with tape.scope("output"):
             return self.norm.forward(tape, "n", x)
 
@@ -211,6 +213,9 @@ class Transformer(LanguageModel):
         return like.new_empty(0, dtype=torch.long), KeyValues(blocks)
 
     def read(self, tape: Tape, ids: Tensor, cache: Cache) -> tuple[Tensor, Cache]:
+        return finish(self.reading(tape, ids, cache))
+
+    def reading(self, tape: Tape, ids: Tensor, cache: Cache) -> Job[tuple[Tensor, Cache]]:
         (earlier, kept), parts = cache, []
         text = torch.cat([earlier, ids])
         if tape.stepwise:  # Its heads are worked out one by one, from the whole window.
@@ -222,11 +227,12 @@ class Transformer(LanguageModel):
                 if done > self.config.context:
                     parts.append(self.forward(tape, text[:done, None], ())[0][len(earlier) :, 0])
                 else:  # These just fill the present window, whose keys are at hand.
-                    parts.append(self.read(tape, text[len(earlier) : done], cache)[0])
+                    parts.append((yield from self.reading(tape, text[len(earlier) : done], cache))[0])
             unread, kept = text[start:], kept.extended(0, len(text) - start)
         else:
             unread, kept = ids, kept.extended(len(earlier), len(ids))
-        parts.append(self.window(tape, unread[:, None], kept)[self.windows.overlap * bool(start) :, 0])
+        h = yield from self.window(tape, unread[:, None], kept)
+        parts.append(h[self.windows.overlap * bool(start) :, 0])
         kept.length += len(unread)
         return torch.cat(parts), (text[start:], kept)
 

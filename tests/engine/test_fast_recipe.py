@@ -62,7 +62,7 @@ def test_output_kernels_equal_torch(words):
     assert_same_with_gradients(kernels.affine(*leaves), functional.linear(h, weight, bias), leaves)
     with torch.no_grad():
         plain = functional.linear(h, weight, bias).log_softmax(1)[range(200), targets]
-        torch.testing.assert_close(kernels.target_log_probs(*leaves, targets), plain)
+        torch.testing.assert_close(finish(kernels.target_log_probs(*leaves, targets)), plain)
     targets[::3] = -100
     plain = functional.cross_entropy(functional.linear(h, weight, bias), targets)
     assert_same_with_gradients(kernels.softmax_loss(*leaves, targets), plain, leaves)

@@ -1,6 +1,5 @@
 """Every head at once: as thumbnails, and ranked by what it does."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +9,9 @@ from torch.nn import functional
 from engine.analysis.attention.probe import WORK
 from engine.analysis.attention.reading import followed, reading
 from engine.analysis.attention.repeats import habits
-from engine.analysis.shared_job import SharedJob, remembered
+from engine.analysis.shared_job import remembered
 from engine.api.attention import GetHeads, Heads, Ranking
-from engine.api.jobs import Job, Progress
+from engine.api.jobs import Job, Progress, reporting
 from engine.experiments.run import Run
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
@@ -71,11 +70,7 @@ def effects(run: Run, request: GetHeads) -> Job[Ranking]:
             keep = trials[first : first + together]
             tape, x = probe.tape({layer: keep}), done.streams[layer][: position + 1].expand(-1, len(keep), -1)
             for later in range(layer, depth):
-                x = yield from _reporting(probe.through(tape, later, x, angles), so_far)
+                x = yield from reporting(probe.through(tape, later, x, angles), so_far())
             after = read.chances(probe.log_probs(x[-1]), id_)
             ranking.scores[layer, first : first + together] = after - before
     return ranking
-
-
-def _reporting(job: Job[torch.Tensor], progress: Callable[[], Progress]) -> Job[torch.Tensor]:
-    return SharedJob(lambda: job).wait(lambda _: progress())

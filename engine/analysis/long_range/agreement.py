@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from engine.analysis.shared_job import remembered
 from engine.api.arrays import Ints
 from engine.api.config import Config
-from engine.api.jobs import Job, Progress
+from engine.api.jobs import Job, Progress, finish
 from engine.api.long_range import Agreement, GetAgreement
 from engine.data.builtin.stories import AgreementCase, agreement_cases
 from engine.data.texts.corpus import Corpus, tokenise
@@ -133,7 +133,7 @@ def _side_by_side(run: Run, items: list[tuple[Ints, Ints]]) -> Job[list[float]]:
                 for text, (_, verb) in zip(texts, batch, strict=True)
             ]
             verbs = torch.from_numpy(np.concatenate([verb for _, verb in batch])).long()
-            log_probs = target_log_probs(*model.output_layer(tape, torch.cat(rows)), verbs[None])[0]
+            (log_probs,) = finish(target_log_probs(*model.output_layer(tape, torch.cat(rows)), verbs[None]))
         totals += [float(each.sum()) for each in torch.split(log_probs, list(map(len, rows)))]
         yield Progress("Sitting the test", first / len(items))
     return totals
