@@ -24,14 +24,12 @@ from engine.api.requests import (
 from engine.api.status import Status
 from engine.api.steps import Step
 from gui.client import Client
+from gui.pace import Pace
 
 R = TypeVar("R")
 
 PREVIEW_PAGE = "Text"
 """A text that was just opened is shown first. Train leaves it for the lesson's first page."""
-
-FRAME_MS = {"points": 25, "sentences": 100, "text": 150}
-"""Painting takes time from training, so the slower-moving families are drawn less often."""
 
 
 class Context(QObject):
@@ -65,13 +63,19 @@ class Context(QObject):
         self._asking = self._stale = False
         self._pauses = 0
         """Those that the lab has not answered yet."""
+        self.pace = Pace()
         self._frames = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
-        self._frames.timeout.connect(self.refresh)
+        self._frames.timeout.connect(self._next_frame)
 
     @property
     def settled(self) -> bool:
         """Whether the window shows the lab as it is, with nothing more on its way."""
         return self.status is not None and self.client.idle and not self._frames.isActive()
+
+    @property
+    def flat_out(self) -> bool:
+        """Whether training would use any time that the window left it."""
+        return bool(self.status and self.status.training and not self.status.speed)
 
     def send(self, request: Request[R], done: Callable[[R], object] | None = None) -> int:
         """Ask once. The banner shows its progress and any problem, and a command's answer if that is text."""
@@ -152,6 +156,12 @@ class Context(QObject):
         self._frames.stop()
         self.client.close()
 
+    def _next_frame(self) -> None:
+        self.pace.tick(self.flat_out)
+        if (interval := round(1000 * self.pace.seconds)) != self._frames.interval():
+            self._frames.setInterval(interval)
+        self.refresh()
+
     def _receive(self, reply: Reply) -> None:
         self._asking = False
         if reply.problem:
@@ -186,5 +196,6 @@ class Context(QObject):
         if not (status.training or status.working):
             self._frames.stop()
         elif not self._frames.isActive():
-            self._frames.start(FRAME_MS[status.run.config.kind.family])
+            self.pace.start(status.run.config.kind.family)
+            self._frames.start(round(1000 * self.pace.seconds))
         self.changed.emit()

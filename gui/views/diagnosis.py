@@ -28,13 +28,19 @@ class DiagnosisStrip(View):
         self.setAccessibleName(self.title)
         self.setLayout(column(panel))
         self.hide()
+        self._checks: object = None
+
+    @property
+    def frozen(self) -> bool:
+        """While training runs, only a new point of the learning curve is worth another look."""
+        return self.status.training and self.status.run.history[-1:] == self._checks
 
     def follow(self) -> None:
         step, finding = self.context.step, self.finding
         self.setVisible(bool(finding and (not step or step.diagnosis or finding.kind == "diverged")))
 
     def draw(self, answer: Finding | None) -> None:
-        self.finding = answer
+        self.finding, self._checks = answer, self.status.run.history[-1:]
         self.follow()
         facts: dict[str, object] = {"diagnosis": None, "blamed_units": (), "blamed_step": None}
         if answer:

@@ -1,7 +1,7 @@
 """Keeping one answer up to date: when to ask the lab again, and what to do with its replies."""
 
 import math
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any, ClassVar
 
 from engine.api.jobs import Progress
@@ -15,8 +15,8 @@ class Poller:
 
     interval: ClassVar[float] = 0.0
     """The fewest seconds between answers while training runs."""
-    share: ClassVar[float] = 0.025
-    """Of a language model's training time, the most that it may take."""
+    share: ClassVar[float] = 0.0
+    """Of training's time, a share of its own, for a costly card that a lesson is about. Others divide one."""
     asks: ClassVar[Request[Any] | None] = None
     """Its request, if that never changes."""
 
@@ -27,6 +27,7 @@ class Poller:
         """The last request, with the lab's generation and revision at the time."""
         self._ticket = 0
         self._slow = False
+        self._asked_in = self._due_frame = 0
         self._due = 0.0
 
     @property
@@ -79,10 +80,13 @@ class Poller:
         if not wanted:
             self._asked = None  # So that the same question is put afresh if it comes back.
             return
-        early = status.training and perf_counter() < self._due
+        frame = self.context.pace.frame
+        early = (status.training and perf_counter() < self._due) or (
+            self.context.flat_out and frame < self._due_frame
+        )
         if wanted == self._asked or (same_question and (early or self.frozen)):
             return
-        self._asked, self._slow = wanted, False
+        self._asked, self._asked_in, self._slow = wanted, frame, False
         self._ticket = self.context.client.ask(wanted[0], self._on_reply, status.generation)
 
     def rest(self) -> None:
@@ -99,12 +103,14 @@ class Poller:
         self._ticket = 0
         if reply.outdated:
             return
-        start = perf_counter()
+        start = thread_time()
         self._due = math.inf  # A view that selects something as it draws must not ask again at once.
         self.receive(reply)
-        now = perf_counter()
-        cost = reply.seconds + now - start + self.painting_seconds()
-        flat_out = "text" in self.status.run.traits and not self.status.speed
-        self._due = now + max(self.interval, cost / self.share if flat_out else 0)
+        self._due = perf_counter() + self.interval
+        if self.context.flat_out:
+            drawing = thread_time() - start + self.painting_seconds()
+            self._due_frame = self.context.pace.due(
+                id(self), self._asked_in, reply.seconds, drawing, self.interval, self.share
+            )
         if not self.status.training:
             self.sync()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from time import perf_counter
+from time import thread_time
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainterPath, QPaintEvent
@@ -100,7 +100,7 @@ class Canvas(QWidget):
         return self._dragging or next(under, None)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        start = perf_counter()
+        start = thread_time()
         self.spots = []
         with Painter(self) as painter:
             self._paint(painter, self.rect().toRectF())
@@ -114,7 +114,7 @@ class Canvas(QWidget):
                 self._paint_tip(
                     painter, spot.tip if isinstance(spot.tip, str) else spot.tip(self.pointer), self.pointer
                 )
-        self.seconds = perf_counter() - start
+        self.seconds = thread_time() - start
 
     def _paint_tip(self, painter: Painter, text: str, at: QPointF) -> None:
         """Painted with the picture, so that its numbers stay live during training."""

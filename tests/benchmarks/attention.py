@@ -1,8 +1,10 @@
 """A transformer's heads. Parts: induction, and live, which needs an X server."""
 
+import os
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from statistics import median
+from tempfile import TemporaryDirectory
 
 from engine.analysis.attention.repeats import copier
 from engine.api.jobs import finish
@@ -46,25 +48,39 @@ def headless_seconds():
     return run.seconds
 
 
-def live(options):
-    """The lesson's transformer alone, for the same updates, by the wall clock."""
+def live_seconds(page):
+    """By the wall clock, and of those the seconds that went on training."""
     from engine.api.requests import OpenLesson, Train
     from tests.benchmarks.window import session
 
-    lesson = alone(lesson_named("transformer"))
-    ratios = {page: [] for page in ("Attention", "One head", "Long text", "Cache")}
+    with TemporaryDirectory() as os.environ["NEXTWORD_HOME"], session("neuron") as user:
+        user.heart.stop()  # It measures stalls, by waking the window 200 times a second.
+        user.do(OpenLesson(alone(lesson_named("transformer"))))
+        user.context.select(page=page, find="induction")
+        user.wait()
+        seconds = user.do(Train(True), lambda: user.context.status.run.finished)
+        return seconds, user.context.status.run.seconds
+
+
+def afresh(function, *arguments):
+    """In a process of its own, as the command and the window each have."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def live(options):
+    """The lesson's transformer alone, for the same updates. Each page lies between two headless runs."""
+    found = {page: [] for page in ("Attention", "One head", "Long text", "Cache")}
+    after = afresh(headless_seconds)
     for _ in range(options.repeats):
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            headless = pool.submit(headless_seconds).result()
-        for page, found in ratios.items():
-            with session("neuron") as user:
-                user.do(OpenLesson(lesson))
-                user.context.select(page=page, find="induction")
-                user.wait()
-                found.append(headless / user.do(Train(True), lambda: user.context.status.run.finished))
-    header("Page that is live", "Of headless speed", "Target", "")
-    for page, found in ratios.items():
-        row(page, f"{median(found):.0%}", "85%", verdict(median(found) >= 0.85))
+        for page, runs in found.items():
+            before, (seconds, training) = after, afresh(live_seconds, page)
+            after = afresh(headless_seconds)
+            runs.append(((before + after) / 2 / seconds, training / seconds, abs(after / before - 1)))
+    header("Page that is live", "Of headless speed", "Target", "", "Time in training", "Drift of headless")
+    for page, runs in found.items():
+        speed, training, drift = map(median, zip(*runs, strict=True))
+        row(page, f"{speed:.0%}", "85%", verdict(speed >= 0.85), f"{training:.0%}", f"{drift:.0%}")
 
 
 def run(options):

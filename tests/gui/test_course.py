@@ -10,7 +10,7 @@ from engine.api.glossary import glossary, look_up
 from engine.api.lesson import lessons
 from engine.api.prose import paragraphs, plain, spans
 from gui.answers import answers
-from gui.context import FRAME_MS
+from gui.pace import FRAME_MS
 from gui.views import VIEWS
 from gui.widgets.formula import typeset
 from tests.gui.lessons import test_compare, test_embeddings, test_long_range, test_rnn, test_window

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QComboBo
 
 from engine.api.requests import GetStatus, Train
 from gui import theme
-from gui.context import FRAME_MS
+from gui.pace import FRAME_MS
 from gui.table_dialog import TableDialog
 from gui.workspace import view_class
 

@@ -26,8 +26,7 @@ def named(parts: Iterable[tuple[int, ...]]) -> list[str]:
 
 class AttentionView(AnswerView[A]):
     needs = "text attention"
-    interval = 0.3
-    share = 0.01
+    interval = 0.15
 
     @property
     def subject(self) -> Subject:

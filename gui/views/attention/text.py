@@ -13,7 +13,6 @@ from gui.wording import number
 
 class AttendedTextView(PromptView[Pattern]):
     title = "What it wrote, and where it looked"
-    share = 0.004  # Qt lays the text out and paints it later, which a view's cost leaves out.
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

@@ -4,7 +4,7 @@ import pytest
 
 from engine.api.lesson import lessons
 from engine.api.requests import AddModel, OpenText, SelectModel, SetSpeed, SetWeight
-from gui.context import FRAME_MS
+from gui.pace import FRAME_MS
 from tests.gui.lessons.test_gates import drag as drag_line
 from tests.gui.lessons.test_neuron import drag
 
