@@ -63,10 +63,11 @@ class Window(QMainWindow):
     def _make_parts(self) -> None:
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        expanded, advanced = "", False
+        expanded, advanced, notice = "", False, None
         if old := self.takeCentralWidget():
             expanded = self.workspace.expanded.view.title if self.workspace.expanded else ""
             advanced = self.settings.advanced
+            notice = (self.start or self.workspace).banner.notice
             self.workspace.rest()
             shiboken6.delete(old)
         system_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -94,6 +95,8 @@ class Window(QMainWindow):
         self._show_panels()
         self.context.changed.emit()
         self.workspace.expand({card.view.title: card for card in self.workspace.cards}.get(expanded))
+        if notice:
+            self.context.notify(*notice)
 
     def _show_panels(self) -> None:
         guided = self.tutor.step is not None

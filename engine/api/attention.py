@@ -54,6 +54,8 @@ class Pattern:
     """(query, key). Each row adds up to 1."""
     starts: Ints
     """For each query, the first key in its context."""
+    d: int
+    """The length of a query."""
 
 
 class GetPattern(Request[Pattern]):

@@ -1,7 +1,7 @@
-"""Messages and the progress of long commands, floating over the top of the workspace."""
+"""Messages and the progress of long commands, floating over the workspace, clear of its controls."""
 
-from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QTimer
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QProgressBar, QWidget
 
 from engine.api.jobs import Progress
 from gui import theme
@@ -37,6 +37,11 @@ class Banner(Panel):
         context.progressed.connect(self._progress)
         context.changed.connect(self._follow)
         over.installEventFilter(self)
+
+    @property
+    def notice(self) -> tuple[str, bool] | None:
+        """The message on show, if any, and whether it is a problem."""
+        return (self.message.text(), self.problem) if self.bar.isHidden() and not self.isHidden() else None
 
     def _notice(self, text: str, problem: bool) -> None:
         if not text:
@@ -88,12 +93,27 @@ class Banner(Panel):
     def _place(self) -> None:
         extras = theme.px(90 if self.bar.isHidden() else 190)
         wanted = self.message.fontMetrics().horizontalAdvance(self.message.text()) + extras
-        # A step has only one line's room above its cards.
-        width = min(wanted, wanted if self._context.step else theme.px(560), self._over.width() - 20)
-        self.setGeometry(self._over.width() - width - 10, 4, width, self.heightForWidth(width))
+        room, controls = self._over.rect().adjusted(10, 4, -10, -16), self._controls()
+        width = min(wanted, theme.px(640), room.width())
+        height = self.heightForWidth(width)
+        # Beside the tabs if it fits there, and otherwise as low as it can go.
+        places = [QRect(room.right() - width, room.top(), width, height)]
+        tops = range(room.bottom() - height, room.top(), -8)
+        places += [QRect(room.center().x() - width // 2, top, width, height) for top in tops]
+        self.setGeometry(min(places, key=lambda place: sum(map(place.intersects, controls))))
         self.raise_()
 
+    def _controls(self) -> list[QRect]:
+        over = self._over
+        return [
+            QRect(each.mapTo(over, QPoint()), each.size())
+            for each in over.findChildren(QWidget)
+            if isinstance(each, QAbstractButton | QComboBox | QLineEdit)
+            and each.isVisibleTo(over)
+            and each is not self.dismiss
+        ]
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest) and not self.isHidden():
             self._place()
         return False

@@ -1,10 +1,13 @@
 """The attention and tokeniser views, worked by hand. test_course.py plays their lessons."""
 
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from engine.api.attention import Head
+from gui.views.comparison.leaderboard import unscored
 
 
 def test_heads_cells_switches_and_long_texts(launch):
@@ -82,3 +85,12 @@ def test_merges_come_one_at_a_time(launch):
     before = len(view.answer.labels)
     user.press("Next in this sentence")
     assert len(view.answer.labels) < before and view.answer.done in view.answer.made_by
+
+
+def test_a_network_is_not_called_untrained_while_it_awaits_its_first_check(launch):
+    user = launch("transformer")
+    user.turn_to("Race")
+    board = user.view("scoreboard")
+    line = board.lines[0]
+    assert line.untrained and unscored(line) == "untrained"
+    assert unscored(replace(line, runs=(replace(line.runs[0], step=40),))) == "40 updates"

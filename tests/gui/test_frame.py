@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
 from engine.api.catalogue import SOURCES
 from engine.api.jobs import Progress
@@ -28,6 +28,19 @@ def test_progress_that_ends_out_of_sight_is_taken_away(launch):
     user.wait(lambda: not banner.isHidden())
     user.context.progressed.emit(10**6, None)
     assert banner.isHidden()
+
+
+def test_a_message_covers_no_control(launch):
+    user = launch("transformer")
+    workspace = user.window.workspace
+    banner, buttons = workspace.banner, workspace.findChildren(QAbstractButton)
+    for words in ("Saved.", "Back at the start. Undo (Ctrl+Z) brings back what was there.", "Long. " * 50):
+        user.context.notify(words, problem=True)
+        user.settle()
+        assert banner.isVisible() and workspace.rect().contains(banner.geometry())
+        for each in buttons:
+            place = each.rect().translated(each.mapTo(workspace, each.rect().topLeft()))
+            assert each is banner.dismiss or not (each.isVisible() and place.intersects(banner.geometry()))
 
 
 def at_the_keyboard(user):

@@ -5,7 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from engine.api.jobs import finish
-from engine.api.requests import AddModel, OpenText, SaveModel
+from engine.api.lesson import lesson_named
+from engine.api.requests import AddModel, OpenLesson, OpenText, SaveModel
 from engine.data.builtin.stories import stories
 from engine.files.model_file import load_model
 from gui import theme
@@ -178,3 +179,10 @@ def test_written_text_keeps_its_form_and_marks_spelled_words(launch):
     assert "if x:¶\n    f(n" in view.text.toPlainText() and ")¶\n\nif x:" in view.text.toPlainText()
     rare = [token.choice.rare for token in view.answer.samples[0].tokens]
     assert [token.spelled for token in view.text.tokens[1:]] == rare and any(rare)
+    user.context.send(OpenLesson(lesson_named("compare")))
+    user.settle()
+    user.context.send(OpenText(code))
+    user.settle()
+    user.turn_to("Write")
+    drafts = {panel.sample.title: panel.text.toPlainText() for panel in user.view("drafts").panels}
+    assert "if x:¶\n    f(n" in drafts["5-gram"]

@@ -9,6 +9,7 @@ from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QLabel
 
 from engine.api import requests
+from engine.api.history import Rewind
 from engine.api.jobs import finish
 from engine.api.lesson import lesson_named
 from engine.lab import dispatch
@@ -76,6 +77,21 @@ def test_divergence_pauses_goes_back_and_explains(launch):
     (problem,) = user.problems
     assert "diverged" in problem and not user.status.training
     assert user.status.run.step > 25 and user.status.run.score.loss < 2 * before.score.loss
+
+
+def test_a_lower_rate_is_still_offered_after_rewinding_past_a_divergence(launch):
+    user = launch("playground")
+    user.context.configure(stop="never")
+    user.train_to(100)
+    user.context.configure(rate=20)
+    user.train_to(160)
+    send(user, Rewind(70))
+    strip = user.window.workspace.diagnosis
+    assert strip.isVisible() and strip.finding.kind == "diverged"
+    user.press(strip.remedy)
+    user.context.pause()
+    user.settle()
+    assert user.status.run.config.rate < 1 and not strip.isVisible()
 
 
 def test_a_view_that_fails_to_draw_costs_no_other_its_answer(launch, qtbot):

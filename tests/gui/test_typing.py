@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 from engine.api.lesson import lesson_named
 from engine.api.requests import OpenLesson
 from gui import theme
+from gui.course.glossary import GlossaryDialog
 from gui.widgets.controls import TextField
 
 
@@ -99,6 +100,25 @@ def test_the_zoom_and_the_list_of_lessons_outlast_a_change_of_size(launch):
     rescale(user)
     assert (user.view("word-map").zoom, user.view("word-map").centre.tolist()) == (2, centre)
     assert user.window.sidebar.list.findItems("Mine", Qt.MatchFlag.MatchExactly)
+
+
+def test_a_change_of_size_closes_nothing_that_was_opened(launch):
+    user = launch("rnn")
+    user.press("Advanced")
+    user.view("generate").text.clicked.emit(3)
+    user.press(user.view("generate").parent().expand)
+    user.window.show_glossary()
+    user.context.notify("That file is empty.", problem=True)
+    rescale(user)
+    view, workspace = user.view("generate"), user.window.workspace
+    assert user.window.settings.advanced and workspace.views == [view]
+    assert view.text.selected == 3 and view.alternatives.isVisible()
+    assert workspace.banner.notice == ("That file is empty.", True)
+    glossary = user.window.findChild(GlossaryDialog)
+    assert glossary.isVisible()
+    glossary.close()
+    user.press("Another")
+    assert view.text.selected is None and not view.alternatives.isVisible()
 
 
 def test_a_message_does_not_follow_to_the_next_lesson(launch):

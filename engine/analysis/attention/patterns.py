@@ -37,7 +37,7 @@ def pattern(lab: Lab, request: GetPattern) -> Job[Pattern]:
 def _pattern(read: Reading, head: Head) -> Pattern:
     head = read.probe.nearest(head)
     weights = read.patterns(head.layer)[head.number].numpy().copy()
-    return Pattern(read.tokens.passage, read.tokens.typed, head, weights, read.starts)
+    return Pattern(read.tokens.passage, read.tokens.typed, head, weights, read.starts, read.probe.config.d)
 
 
 @handles(GetLook)

@@ -22,8 +22,8 @@ from gui.wording import number, probability
 
 FAINT = 0.015
 """A smaller weight gets no arc."""
-SIZES = (14, 13, 12, 11)
-WIDEST = 130
+SIZES = (17, 16, 15, 14, 13, 12, 11)
+WIDEST = 150
 
 
 def spelled_out(widths: Floats, weights: Floats, place: int, room: float) -> Bools:
@@ -82,7 +82,7 @@ class ArcsView(PromptView[Look]):
         self.write(count, look.followed.word if look and at_end and fresh else None)
 
     def _paint(self, painter: Painter, rect: QRectF, answer: Look) -> None:
-        tall, figures = theme.px(26), theme.px(18)
+        tall, figures = theme.px(30 if rect.height() > theme.px(150) else 26), theme.px(18)
         foot = band(rect, rect.height() - tall - 1, tall)
         line = band(rect, foot.y() - figures - tall - theme.px(3), tall).adjusted(2, 0, -2, 0)
         pattern, place = answer.pattern, answer.place
@@ -119,9 +119,10 @@ class ArcsView(PromptView[Look]):
         """On one line. If that is too short, the tokens that matter least shrink to slivers."""
         subwords = any(label[:1] == SPACE and len(label) > 1 for label in labels)
         gaps = np.array([theme.px(4) * (not subwords or label[:1] == SPACE) for label in labels])
+        gaps[1:2] = theme.px(4)  # The start is no part of the first word.
         natural = np.array([min(text_width(bare(label), SIZES[0]), theme.px(WIDEST)) for label in labels])
         for size in SIZES:
-            widths = natural * size / SIZES[0] + theme.px(3 * size - 26) + gaps
+            widths = natural * size / SIZES[0] + theme.px(min(3 * size - 26, 22)) + gaps
             if widths.sum() <= line.width():
                 break
         shown = np.ones(len(labels), bool)

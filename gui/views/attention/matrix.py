@@ -9,7 +9,7 @@ from gui.context import Context
 from gui.views.attention.choices import AttentionView
 from gui.views.attention.marks import bare, ink_on, paint_key, paint_slanted, quoted, strength
 from gui.views.view import PictureView, Table
-from gui.widgets.columns import band, nearby, paint_caption
+from gui.widgets.columns import band, nearby, paint_caption, stacked
 from gui.widgets.controls import toggle
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number
@@ -50,10 +50,9 @@ class MatrixView(AttentionView[Pattern], PictureView[Pattern]):
 
     def paint(self, painter: Painter, rect: QRectF, answer: Pattern) -> None:
         place, key = self._cell(answer)
-        self._paint_formula(
-            painter, band(rect, rect.height() - theme.px(28), theme.px(28)), answer, place, key
-        )
-        rect, everything = rect.adjusted(0, 0, 0, -theme.px(34)), range(len(answer.weights))
+        foot = theme.px(46 if rect.height() > theme.px(300) else 28)
+        self._paint_formula(painter, band(rect, rect.height() - foot, foot), answer, place, key)
+        rect, everything = rect.adjusted(0, 0, 0, -foot - theme.px(6)), range(len(answer.weights))
         if self._side(rect, answer, everything, everything)[0] >= theme.px(SMALLEST):
             grid = self._paint_labelled(painter, rect, answer, everything, everything)
             corner = QRectF(grid.right() - theme.px(84), grid.y() + theme.px(8), theme.px(80), theme.px(14))
@@ -161,6 +160,11 @@ class MatrixView(AttentionView[Pattern], PictureView[Pattern]):
         inside = rect.adjusted(theme.px(8), 0, -theme.px(8), 0)
         painter.text(inside, how, theme.colour.accent, "right", bold=True)
         inside.adjust(0, 0, -text_width(how, bold=True) - 4, 0)
-        painter.text(inside, self._describe(answer, place, key, 3), align="left" if leads else "centre")
+        lines = [self._describe(answer, place, key, 3)]
+        if rect.height() > theme.px(40):
+            lines.insert(0, f"each row is softmax(q · k / √{answer.d})")
+        for words, line in stacked(inside.adjusted(0, theme.px(4), 0, -theme.px(4)), lines, 20):
+            last = words is lines[-1]
+            painter.text(line, words, None if last else theme.colour.muted, "left" if leads else "centre")
         if leads:
             self.canvas.spot(rect, "why", "Work this weight out", self.selecting(page=pages[0]))

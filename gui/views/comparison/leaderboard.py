@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF
 from engine.api.comparison import GetLeaderboard, Leaderboard
 from engine.api.config import PLACEMENT
 from engine.api.jobs import Progress
+from engine.api.numbers import plural
 from engine.api.scores import SPLITS, Split
 from engine.api.sweeps.wording import spreadsheet_cell
 from gui import theme
@@ -190,7 +191,7 @@ class LeaderboardView(ComparingView[Leaderboard]):
             for cell, (split, measure) in zip(cells, figures, strict=True):
                 self._paint_score(painter, cell, line, split, measure)
             ahead = gain is not None and gain >= 0 and line is not base
-            said = "baseline" if line is base else "untrained" if line.untrained else _gain(gain)
+            said = "baseline" if line is base else unscored(line) if line.untrained else _gain(gain)
             if self._awaited(line):
                 now = self._progress.label.startswith(f"Scoring {line.entry.title} on ")
                 said, ahead = f"scoring… {_done(self._progress)}" if now else "waiting", False
@@ -229,7 +230,7 @@ class LeaderboardView(ComparingView[Leaderboard]):
         seconds = sum(run.seconds for run in line.runs)
         words = (
             "–"
-            if line.untrained or line.runs[0].config.pretrained
+            if (line.untrained and not line.runs[0].step) or line.runs[0].config.pretrained
             else f"{max(seconds, 0.01):,.{2 if seconds < 1 else 1}f} s"
         )
         painter.text(time, words, theme.colour.muted, "right")
@@ -260,6 +261,12 @@ def _settings(line: Line, names: Sequence[str]) -> list[str | float | None]:
     config = line.runs[0].config
     own = [] if line.entry.weights else [name for name in names if config.applies(name)]
     return [spreadsheet_cell(getattr(config, name)) if name in own else None for name in names]
+
+
+def unscored(line: Line) -> str:
+    """A network's first check may be a hundred updates away, and till then its score is the starting one."""
+    step = line.runs[0].step
+    return plural(step, "update") if step else "untrained"
 
 
 def _done(progress: Progress) -> str:

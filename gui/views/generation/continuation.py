@@ -26,7 +26,7 @@ LIVE_LENGTH = 200
 class GenerateView(WritingView):
     title = "Continue a text"
     hint = "shaded by probability; click a word"
-    share = 0.1
+    share = 0.05
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -65,8 +65,10 @@ class GenerateView(WritingView):
         if self._question and self._question[1] != self.status.generation:
             self.context.selection.pop("chosen", None)  # The ids may belong to another vocabulary.
         if (question := (self.request(), self.status.generation)) != self._question:
+            if self._question:
+                self.context.selection.pop("inspected", None)
             self._question, self._streaming = question, True
-            self._inspect(None)
+            self._mark(None)
 
     def advance(self, progress: Progress) -> None:
         """A new text appears as it is written. One that only follows the weights is replaced whole."""
@@ -76,8 +78,11 @@ class GenerateView(WritingView):
     def draw(self, answer: Samples | None) -> None:
         self._streaming = False
         super().draw(answer)
+        question, index = self.context.selection.get("inspected", (None, None))
         if not answer:
             self.text.display([])
+        elif question == self._question:
+            self._mark(index)
 
     def display(self, answer: Samples) -> None:
         super().display(answer)
@@ -93,6 +98,7 @@ class GenerateView(WritingView):
 
     def continue_prompt(self) -> None:
         self._question = self._asked = None  # Write it afresh, even if nothing has changed.
+        self.context.selection.pop("inspected", None)
         super().continue_prompt()
         self.context.report(continued=self.status.run.step > 0 or not self.status.run.learns)
 
@@ -113,10 +119,14 @@ class GenerateView(WritingView):
         self.alternatives.setMinimumSize(theme.px(150), theme.px(128) * below)
         self.alternatives.setMaximumSize(theme.px(520 if below else 170), theme.px(128 if below else 400))
 
-    def _inspect(self, index: int | None) -> None:
+    def _inspect(self, index: int) -> None:
+        self._mark(index if index != self.text.selected else None)
+        self.context.selection["inspected"] = self._question, self.text.selected
+
+    def _mark(self, index: int | None) -> None:
         """Token 0 is the prompt, and any beyond those written is a message."""
         written = len(self.answer.samples[0].tokens) if self.answer else 0
-        self.text.select(index if index and index <= written and index != self.text.selected else None)
+        self.text.select(index if index and index <= written else None)
         self.alternatives.setVisible(self.text.selected is not None)
         self.alternatives.update()
 

@@ -14,7 +14,7 @@ from gui.context import Context
 from gui.views.comparison.comparing import ComparingView
 from gui.views.comparison.mixture import by_fitting
 from gui.views.comparison.mixture_curve import by_hand
-from gui.views.generation.sample_text import SampleText, spelled_hint
+from gui.views.generation.sample_text import SampleText, is_indented, spelled_hint
 from gui.views.generation.writing import WritingView
 from gui.views.view import Table
 from gui.widgets.canvas import Canvas
@@ -42,10 +42,10 @@ class SamplePanel(QWidget):
         self.setLayout(row(self.head, self.text))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
 
-    def display(self, prompt: str, sample: Sample, colour: str, writing: bool) -> None:
+    def display(self, prompt: str, sample: Sample, colour: str, writing: bool, indented: bool) -> None:
         self.sample, self._colour, self.writing = sample, colour, writing
         self.head.update()
-        self.text.show_sample(prompt, sample, colour, compared=True)
+        self.text.show_sample(prompt, sample, colour, compared=True, indented=indented)
         self.text.moveCursor(QTextCursor.MoveOperation.Start)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -126,7 +126,7 @@ class SamplesView(WritingView, ComparingView[Samples]):
             for panel in self.panels:
                 self._rows.addWidget(panel, 1)
         for panel, sample in zip(self.panels, answer.samples, strict=True):
-            panel.display(answer.prompt, sample, self.colour_of(sample.title), writing)
+            panel.display(answer.prompt, sample, self.colour_of(sample.title), writing, is_indented(answer))
         self.note.setVisible(not titles)
 
     def display(self, answer: Samples) -> None:

@@ -90,7 +90,7 @@ class ShelfView(View):
             self._get(named_by(Path(typed)) or HUB + typed.removeprefix(SITE).strip("/"))
 
     def _choose_folder(self) -> None:
-        dialog = QFileDialog(self, "Open a pretrained model’s folder")
+        dialog = QFileDialog(self.window(), "Open a pretrained model’s folder")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setFileMode(QFileDialog.FileMode.Directory)
         dialog.fileSelected.connect(self._get)
