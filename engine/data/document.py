@@ -15,9 +15,9 @@ from chardet import EncodingEra as Era
 from engine.api.errors import UserError
 
 BLOCK = 1 << 16
-EVIDENCE = 1 << 22
-"""How many bytes decide the encoding. Judging a huge file in one call would freeze the window."""
 ERAS = Era.MODERN_WEB | Era.LEGACY_ISO | Era.LEGACY_MAC | Era.DOS
+UNLIKELY = ["mac-latin2"]
+"""Short Windows texts pass for it, and hardly any file is."""
 KINDS = {
     "pdf": "a PDF",
     "wordprocessing": "a Word document",
@@ -35,7 +35,6 @@ KINDS = {
 }
 """By a part of the media type."""
 OFFICE_SUFFIXES = {".doc": "a Word document", ".docx": "a Word document", ".xls": "a spreadsheet"}
-_PLAIN = bytes(range(32, 127)) + b"\t\n\r"
 _LINE_END = re.compile(r"\r(?:\r?\n)?")
 """Two returns before a line feed are what converting a file for Windows twice leaves."""
 
@@ -58,7 +57,18 @@ class Document:
     @cached_property
     def detected(self) -> str:
         """The encoding that its bytes suggest."""
-        return _detect(self)
+        found = chardet.detect(
+            self.data, max_bytes=len(self.data) or 1, encoding_era=ERAS, exclude_encodings=UNLIKELY
+        )
+        if found["encoding"] is None:
+            named = (kind for part, kind in KINDS.items() if part in (found["mime_type"] or ""))
+            kind = OFFICE_SUFFIXES.get(self.suffix) or next(named, "a binary file")
+            raise UserError(f"{self.name} is {kind}, not plain text. Save its text as a .txt file first.")
+        return (
+            "utf-8"
+            if found["encoding"] in ("ascii", "utf-8") or _mostly_utf8(self.data)
+            else found["encoding"]
+        )
 
 
 def decode(document: Document, encoding: str = "auto") -> str:
@@ -110,22 +120,6 @@ def bad_line(document: Document, encoding: str) -> int:
     except UnicodeError:
         return line
     return 0
-
-
-def _detect(document: Document) -> str:
-    # Plain ASCII says nothing of the encoding, so the evidence begins where it ends.
-    places = range(0, len(document.data), BLOCK)
-    start = next((place for place in places if not document.data[place : place + BLOCK].isascii()), 0)
-    data = document.data[start : start + EVIDENCE]
-    if not data.translate(None, _PLAIN):
-        data = data[:BLOCK]  # Only its opening could show it to be something else, such as a PDF.
-    # Short Windows texts pass for Mac Latin 2, which hardly any file is.
-    found = chardet.detect(data, encoding_era=ERAS, exclude_encodings=["mac-latin2"], max_bytes=EVIDENCE)
-    if found["encoding"] is None:
-        named = (kind for part, kind in KINDS.items() if part in (found["mime_type"] or ""))
-        kind = OFFICE_SUFFIXES.get(document.suffix) or next(named, "a binary file")
-        raise UserError(f"{document.name} is {kind}, not plain text. Save its text as a .txt file first.")
-    return "utf-8" if found["encoding"] == "ascii" or _mostly_utf8(data) else found["encoding"]
 
 
 def _mostly_utf8(data: bytes) -> bool:

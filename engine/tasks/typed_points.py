@@ -7,7 +7,7 @@ import torch
 
 from engine.api.arrays import Floats
 from engine.api.errors import UserError
-from engine.data.tables.cells import label_name
+from engine.data.tables.cells import places
 from engine.data.tables.points import Points
 from engine.tasks.task import ARROW, Batch, Example, split_target
 
@@ -62,11 +62,12 @@ def _one_hot(points: Points, text: str) -> str:
     if not any(points.categories) or len(cells) != len(points.inputs):
         return text
     for at, (name, known) in enumerate(zip(points.inputs, points.categories, strict=True)):
-        if known and label_name(cells[at]) not in known:
+        (place,) = places([cells[at]], known)
+        if known and place < 0:
             raise UserError(
                 f"“{name}” cannot be “{cells[at].strip()[:40]}”. Choose from {', '.join(known[:20])}."
             )
-        cells[at] = mark.join(str(int(each == label_name(cells[at]))) for each in known) or cells[at]
+        cells[at] = mark.join(str(int(each == place)) for each in range(len(known))) or cells[at]
     return mark.join(cells)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from engine.api import limits
 from engine.api.errors import UserError
-from engine.data.document import BLOCK, EVIDENCE, Document, decode, encoding_of
+from engine.data.document import BLOCK, Document, decode, encoding_of
 from engine.data.source import pasted, read_source
 
 TEXT = (
@@ -42,7 +42,7 @@ def test_every_way_of_saving_gives_the_same_text(data):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_accents_after_a_long_plain_start_decide_the_encoding(encoding):
-    plain = "Nothing but plain letters here.\n" * (EVIDENCE // 30)
+    plain = "Nothing but plain letters here.\n" * 150_000
     assert decode(Document("a.txt", (plain + TEXT).encode(encoding))).endswith(TEXT)
 
 

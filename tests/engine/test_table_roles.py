@@ -42,7 +42,7 @@ def numbered(*places):
         ("sparse-gold-column.csv", "shop_sentiment", ("text",), 45, ("negative", "neutral", "positive")),
         ("quoted-lines.csv", "label", ("text",), 40, ("bad", "good")),
         ("class-first.data", "column 1", numbered(2, 3, 4, 5), 42, ("1", "2", "3")),
-        ("id-then-class.data", "column 2", numbered(3, 4, 5), 40, ("p", "q")),
+        ("id-then-class.data", "column 2", numbered(3, 4, 5), 40, ("P", "Q")),
         ("id-as-input.data", "column 5", numbered(2, 3, 4), 40, ("2", "4")),
         ("word-inputs.csv", "fee", ("age", "member"), 40, ()),
         ("timestamp-log.csv", "temperature", ("humidity",), 40, ()),
@@ -78,7 +78,16 @@ def test_ids_and_codes_are_left_out_with_a_note():
 
 def test_a_missing_value_is_no_class():
     assert opened(case("species-first.csv"), label="sex").classes == ("female", "male")
-    assert points("x,y,label\n" + "1,2,+\n3,4,-\n5,6,None\n7,8,?\n" * 3).classes == ("+", "-", "none")
+    assert points("x,y,label\n" + "1,2,+\n3,4,-\n5,6,None\n7,8,?\n" * 3).classes == ("+", "-", "None")
+
+
+def test_classes_and_categories_keep_the_files_commonest_spelling():
+    rows = "1,UK,Acme Inc.\n2,U.S.,007\n" * 3 + "3,uk,ACME  INC\n"
+    data = points("size,land,label\n" + rows)
+    assert (data.classes, data.symbols) == (("Acme Inc.", "007"), ("size", "land=U.S.", "land=UK"))
+    assert point_example(data, "3, uk -> acme inc").batch.targets.tolist() == [0]
+    other = finish(points_like(data, source("size,land,label\n1,Uk,7\n2,u.s.,acme inc.\n"), Config()))
+    assert other.y.tolist() == [1, 0]
 
 
 def test_categories_are_one_hot_in_training_scoring_and_typing():
@@ -137,6 +146,8 @@ SHAPES = {
     "row numbers and a numbered class": ("", "ifff3", 5, True),
     "counts and a class with fewer values": ("", "Ikkkb", 5, True),
     "all measurements": ("a,b,c", "fff", 3, True),
+    "many measurements": ("a,b,c,d", "ffff", 4, False),
+    "many measurements and a usual name last": ("a,b,c,price", "ffff", 4, True),
     "a named class first, among categories": ("class,a,b,c", "ywqw", 1, True),
     "a named sentiment among other categories": ("id,shop_sentiment,shop,text,place", "IwwTw", 2, True),
     "categories and a usual name last": ("age,job,sex,income", "kqyy", 4, True),
@@ -202,8 +213,14 @@ def test_a_row_with_no_target_is_not_scored():
     assert [data.in_table(y) for y in other.y] == pytest.approx([1, 7], abs=1e-3)
 
 
-def test_a_row_of_dashes_for_units_is_no_header():
-    assert points(made("a,b,c\n,-,-", "fff")).columns == ("a", "b", "c")
+@pytest.mark.parametrize("units", [",-,-", "-,,$", "%,°C,[m]"])
+def test_a_row_of_signs_for_units_is_no_header(units):
+    assert points(made(f"a,b,c\n{units}", "fff")).columns == ("a", "b", "c")
+
+
+def test_ids_are_known_with_thousands_marks():
+    rows = (line.split(",", 1) for line in (CASES / "id-then-class.data").read_text().splitlines())
+    assert points("".join(f'"{int(id_):,}",{rest}\n' for id_, rest in rows)).inputs == numbered(3, 4, 5)
 
 
 def test_columns_lined_up_by_spaces_and_tabs():

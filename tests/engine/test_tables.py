@@ -129,6 +129,17 @@ def test_sentences_as_people_save_them(form, encoding):
     np.testing.assert_equal(Sentences.from_state(read.state()).state(), read.state())
 
 
+@pytest.mark.parametrize("tags", ["a|b", "a;b", "'tis 'so' here"])
+def test_another_separator_within_every_row_is_only_text(tags):
+    read = points("x,y,kind,tags\n" + BODY.replace("\n", f",{tags}\n"))
+    assert (read.columns, read.classes) == (("x", "y", "kind", "tags"), ("a", "b"))
+
+
+def test_a_short_row_does_not_make_decimal_commas_the_separator():
+    with pytest.raises(UserError, match=r"Line 2 of table\.csv has 2 cells"):
+        points(GERMAN.split("\n", 1)[1].replace(";b", "", 1))
+
+
 def test_bare_quotes_lose_no_row():
     texts = ['"Never again', "A 5 inch screen", 'It was "fine"', '"Fresh" fish', '"Open', 'shut"', *TEXTS[6:]]
     assert list(finish(read_sentences(source(lines("{t}\t{c}", texts)), Config())).texts) == texts

@@ -66,10 +66,17 @@ def numbers(cells: Iterable[str], decimal: str) -> Iterator[float]:
             yield math.inf if value is None else value
 
 
-def label_name(cell: str) -> str:
-    """One spelling for a class, whatever its letter case and spacing; 1, 1.0 and 1,0 are one too."""
+def label_key(cell: str) -> str:
+    """Equal for one class, whatever its letter case and spacing; 1, 1.0 and 1,0 are one too."""
     name = " ".join(unicodedata.normalize("NFKC", cell).lower().split())
     for decimal in ".,":
         if (value := number(name, decimal)) is not None:
             return f"{value + 0.0:.15g}"
     return name.rstrip(".") or name
+
+
+def places(cells: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Each cell's place among these classes or categories, or −1."""
+    known = {label_key(name): place for place, name in enumerate(names)}
+    found = {cell: known.get(label_key(cell), -1) for cell in set(cells)}
+    return [found[cell] for cell in cells]

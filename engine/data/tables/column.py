@@ -9,10 +9,7 @@ from random import Random
 from statistics import median
 from typing import Literal
 
-import numpy as np
-
-from engine.api.arrays import Ints
-from engine.data.tables.cells import MISSING, is_number, label_name, marks_shown, number
+from engine.data.tables.cells import MISSING, counts_rows, is_number, label_key, marks_shown, number
 
 Kind = Literal["number", "category", "text", "id", "mixed", "sparse", "constant"]
 
@@ -41,13 +38,14 @@ class Column:
         self.numeric = bool(some) and len(strays) <= 3 and words <= min(0.4, max(0.1, 1 / self.size))
         """A few stray cells are taken for slips, and refused by their line once the column is used."""
         self.marks = marks_shown(some) if self.numeric else set()
-        self.whole = self.numeric and all(re.fullmatch(r"[-+−]?\d+([.,]0*)?|\D*", cell) for cell in some)
+        readings = (number(cell, mark) or 0.0 for cell in some for mark in self.marks or ".,")
+        self.whole = self.numeric and all(map(float.is_integer, readings))
         self.counts = given
         """Of each value in the sample."""
         if not self.numeric or len(given) < 100:
             self.counts = Counter()
             for cell, count in given.items():
-                self.counts[label_name(cell) if len(cell) < 100 else cell] += count
+                self.counts[label_key(cell) if len(cell) < 100 else cell] += count
         self.words = sum(len(cell.split()) for cell in some) / max(len(some), 1)
         self.letters = sum(sum(map(str.isalpha, cell)) for cell in some)
         """In the different cells, so it is high only for a column that is both wordy and varied."""
@@ -99,25 +97,25 @@ class Column:
         return any(name.strip().lower() in (self.name.lower(), str(self.place)) for name in names)
 
     def values(self, most: int, rows: int | None = None) -> tuple[str, ...] | None:
-        """The classes or categories of the first `rows`, in order. None if there are more than `most`."""
-        spellings = set(self.cells[:rows])
+        """The classes or categories of the first `rows`, in order, each as it is most often spelled.
+
+        None if there are more than `most`.
+        """
+        spellings = Counter(self.cells[:rows])
         if len(spellings) > 10 * most:
             return None
-        names = {label_name(cell) for cell in spellings if cell.lower() not in self.missing} - {""}
-        ordered = sorted(names, key=lambda name: (number(name, ".") or 0, name))
-        return tuple(ordered) if len(names) <= most else None
+        rarest_first = (cell for cell, _ in spellings.most_common()[::-1] if cell.lower() not in self.missing)
+        names = {label_key(cell): " ".join(cell.split()) for cell in rarest_first}
+        ordered = sorted(filter(None, names), key=lambda key: (number(key, ".") or 0, key))
+        return tuple(names[key] for key in ordered) if len(ordered) <= most else None
 
-    def places(self, values: Sequence[str]) -> Ints:
-        """Each row's place among these classes or categories, or −1."""
-        known = {name: place for place, name in enumerate(values)}
-        index = {cell: known.get(label_name(cell), -1) for cell in set(self.cells)}
-        return np.array([index[cell] for cell in self.cells], np.int64)
-
-    def looks_like_ids(self, named: bool) -> bool:
-        """For a first column: different large numbers, in rising order or else with no name to say more."""
-        if not self._distinct_whole_numbers() or self.size < 20:
+    def holds_ids(self, rows: int, named: bool) -> bool:
+        """It counts the first file's `rows`, or leads with large numbers that rise or have no name."""
+        if counts_rows(self.cells[: min(rows, 200)]):
+            return True
+        if self.place > 1 or not self._distinct_whole_numbers() or self.size < 20:
             return False
-        values = [number(cell, ".") or 0 for cell in self.cells[:200]]
+        values = self._first_numbers() or [0]
         rising = sum(one < other for one, other in pairwise(values)) > 0.9 * (len(values) - 1)
         years = 1500 < values[0] < 2100
         return (rising and values[0] >= 1000 and not years) or (not named and median(values) >= 100_000)
@@ -125,15 +123,17 @@ class Column:
     @cached_property
     def holds_dates(self) -> bool:
         """Written as numbers: by its name, or else as a spreadsheet's days, in order and close together."""
-        mark = "," if self.marks == {","} else "."
-        values = [value for cell in self.cells[:200] if self.numeric and (value := number(cell, mark))]
-        if len(set(values)) < 4:
+        if len(set(values := self._first_numbers())) < 4:
             return False
         low, high = min(values), max(values)
         if DATE_WORDS.intersection(self._name_words):
             return any(start < low and high < end for start, end in DATE_NUMBERS)
         ordered = sorted(values) in (values, values[::-1])
         return ordered and len(values) >= 10 and 30_000 < low < high < min(60_000, low + 32 * len(values))
+
+    def _first_numbers(self) -> list[float]:
+        mark = "," if self.marks == {","} else "."
+        return [value for cell in self.cells[:200] if self.numeric and (value := number(cell, mark))]
 
     def _distinct_whole_numbers(self) -> bool:
         return self.whole and len(self.counts) > 0.85 * self.size

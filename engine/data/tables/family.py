@@ -13,7 +13,7 @@ from engine.data.tables.column import MOST_NUMBERED_CLASSES, Column, joined
 from engine.data.tables.formats import JSON_SUFFIXES, is_json_lines
 from engine.data.tables.roles import family_of, propose
 from engine.data.tables.sheet import LABEL_NAMES, TABLE_SUFFIXES, TEXT_NAMES, NoTable, read_sheet
-from engine.data.tables.table import Table, read_table
+from engine.data.tables.table import Table, read_table, table_of
 
 USUAL_CLASSES = (
     "positive", "negative", "neutral", "pos", "neg", "good", "bad", "spam", "ham", "true", "false",
@@ -38,7 +38,7 @@ def is_table(document: Document) -> bool:
         rows = [row for row in sheet.rows if len(row.cells) == width]
         if len(rows) < 4 or sum(len(row.cells) < width for row in sheet.rows) > 0.2 * len(sheet.rows):
             return False
-        table = finish(Table.of([[replace(sheet, rows=rows, misquoted=0)]]))
+        table = finish(table_of([[replace(sheet, rows=rows, misquoted=0)]]))
     except UserError as problem:
         return declared and not isinstance(problem, NoTable)
     # In prose, a comma or a semicolon has a space after it.

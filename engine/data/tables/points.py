@@ -18,6 +18,7 @@ from engine.api.tables import listed
 from engine.data.absent import Absent
 from engine.data.builtin.patterns import PATTERNS, SURFACES, pattern_points, surface_points
 from engine.data.source import Source
+from engine.data.tables.cells import places
 from engine.data.tables.column import MOST_NUMBERED_CLASSES, Column
 from engine.data.tables.roles import settle
 from engine.data.tables.rows import Rows
@@ -246,8 +247,8 @@ def _inputs(
     x, gaps = np.empty((rows, sum(widths))), []
     for column, some, part in zip(columns, categories, np.split(x, np.cumsum(widths)[:-1], 1), strict=True):
         if some:
-            places = column.places(some)[:, None]
-            part[:] = np.where(places < 0, np.nan, places == np.arange(len(some)))
+            found = np.array(places(column.cells, some))[:, None]
+            part[:] = np.where(found < 0, np.nan, found == np.arange(len(some)))
             yield Progress("Reading the categories")
         else:
             part[:, 0] = yield from table.numbers(column, column.is_among(config.numbers))

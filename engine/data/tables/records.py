@@ -3,16 +3,18 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, islice
+from itertools import dropwhile
+from statistics import mode
 from typing import NamedTuple
 
 from engine.api import limits
 from engine.data.tables.cells import is_number
 
-SEPARATORS = "\t;|, "
-"""In order of trust, which settles a close call: commas also stand in sentences and in numbers."""
+SEPARATORS = "\t;|,"
+"""In order of trust, which settles a tie: commas also stand in sentences and in numbers."""
 SAMPLE = 300
-SAMPLE_CHARACTERS = 16_000
+_MISLEADING = re.compile(r""""[^"]*"|["']|(?<=[;\t])[-+\d.]+,\d+|\d,\d+(?=[;\t])""")
+"""What the sniffer must not see: quoted cells, apostrophes and decimal commas."""
 _MARKDOWN_RULE = re.compile(r"[|: ]*---[-|: ]*")
 _SENTENCE_COMMA = re.compile(r"[^\W\d], [^\W\d]")
 
@@ -32,44 +34,34 @@ class Record(NamedTuple):
         return self.cells + ("",) * (width - len(self.cells))
 
 
-def find_separator(lines: Sequence[str], allowed: str) -> str | None:
-    """Of the marks that cut most rows, the one that gives the most regular table."""
-    marks = [mark for mark in allowed if _cuts_most_rows(lines, mark)]
-    if "\t" in marks and " " in marks and _is_aligned([line for line in lines[:SAMPLE] if "\t" in line]):
+def find_separator(lines: Sequence[str]) -> str | None:
+    start = _MISLEADING.sub("0", "\n".join(lines[: 20 * SAMPLE])[:500_000]).split("\n")
+    rows = [row for row in start if row.strip(SEPARATORS + " ")[:1] not in "#"][:SAMPLE]
+    marks = [
+        mark for mark in SEPARATORS if 2 * sum(mark in row.strip(mark + " ") for row in rows) > len(rows)
+    ]
+    if marks in ([], ["\t"]) and _is_lined_up(rows):
         return " "
-    if len(marks) < 2:
-        return marks[0] if marks else None
-    sample = "\n".join(filter(None, lines[:SAMPLE]))[:SAMPLE_CHARACTERS].split("\n")
-    scores = {mark: _regularity(sample, mark) for mark in marks}
-    return next(mark for mark in marks if scores[mark] >= max(scores.values()) / 2)
+    sniffer = csv.Sniffer()
+    sniffer.preferred = marks
+    try:
+        return sniffer.sniff("\n".join(rows), "".join(marks)).delimiter if marks else None
+    except csv.Error:
+        return marks[0]  # The rows differ in length, so reading them will name the line.
 
 
-def _regularity(lines: Sequence[str], mark: str) -> float:
-    """High where rows have few different lengths, and cells hold none of the other separators.
-
-    After the consistency measure of van den Burg, Nazábal and Sutton (2019).
-    """
-    rows = [row.cells for row in records(lines, mark) if row.cells]
-    if not rows:
-        return 0
-    others, cells = set(SEPARATORS) - {mark, " "}, [cell for row in rows for cell in row]
-    clean = sum(others.isdisjoint(cell) or is_number(cell) for cell in cells) / len(cells)
-    return clean * sum(1 - 1 / len(row) for row in rows) / len(set(map(len, rows)))
-
-
-def _cuts_most_rows(lines: Sequence[str], mark: str) -> bool:
-    rows = list(islice(records(lines[: 20 * SAMPLE], mark), SAMPLE))
-    cut = [row.cells for row in rows if row.filled > 1]
-    if mark == " ":  # It would cut any sentence into words, so it takes numbers, in rows of one length.
-        cut = [cells for cells in cut if 3 * sum(map(is_number, cells[:30])) >= len(cells[:30])]
-        cut = [cells for cells in cut if len(cells) == len(cut[len(cut) // 2])]
-    return 2 * len(cut) > len(rows)
-
-
-def _is_aligned(lines: Sequence[str]) -> bool:
-    """Whether tabs only help spaces, or each other, to line the columns up."""
-    spaced, tabbed = ({len(row.cells) for row in records(lines, mark)} for mark in " \t")
-    return len(spaced) == 1 and (len(tabbed) > 1 or all(re.search(r"[\d.]  +[-.\d]", line) for line in lines))
+def _is_lined_up(rows: Sequence[str]) -> bool:
+    """Whether white space parts the cells. It would cut any sentence into words, so it takes numbers."""
+    split = [row.split() for row in rows]
+    width = mode([*map(len, split), 0])
+    starts = [cells[:30] for cells in split if len(cells) == width > 1]
+    if 2 * sum(3 * sum(map(is_number, cells)) >= len(cells) for cells in starts) <= len(rows):
+        return False
+    # Tabs may only help spaces, or each other, to line the columns up.
+    tabbed = [row for row in rows if "\t" in row]
+    uneven = len({row.count("\t") for row in tabbed}) > 1
+    padded = all(re.search(r"[\d.]  +[-.\d]", row) for row in tabbed)
+    return (uneven or padded) and all(len(row.split()) == width for row in tabbed)
 
 
 def records(lines: Sequence[str], separator: str) -> Iterator[Record]:

@@ -158,21 +158,19 @@ def _placed(columns: Sequence[Column], named: bool) -> Column | None:
         evident = _likely(first) if named else first.kind == "category" or grouped
         ends_in_count = last.whole and 10 * len(last.counts) < last.size
         return first if evident and not ends_in_count else None
-
-    def rivals(each: Column) -> bool:
-        if _likely(each) and (each in classes or not (last in classes or _likely(last))):
-            return True
-        if _likely(last) or each not in classes:
-            return False
-        if each.kind == "category" or each.lopsided:
-            return each.kind == "category"
-        if last not in classes:
-            return each is first or len(each.counts) == 2
-        fewer = len(each.counts) < len(last.counts)
-        return (fewer and each is first) if last.kind == "category" else fewer or last.lopsided
-
+    if len(usable) > 3 and not (last.holds_classes or _likely(last)):
+        return None  # Among many measurements, nothing sets the last one apart.
     followed = any(each.kind in ("text", "id", "mixed") for each in columns[columns.index(last) :])
-    return None if followed or any(map(rivals, usable[:-1])) else last
+    return None if followed or any(_rivals(each, last, each is first) for each in usable[:-1]) else last
+
+
+def _rivals(column: Column, last: Column, leads: bool) -> bool:
+    if not column.holds_classes:
+        return _likely(column) and not (last.holds_classes or _likely(last))
+    if _likely(column) or _likely(last):
+        return _likely(column)
+    fewer = not column.lopsided and (len(column.counts) < len(last.counts) or last.lopsided)
+    return not column.numeric or (fewer and (last.numeric or leads))
 
 
 def _ranked(columns: Sequence[Column]) -> list[Column]:

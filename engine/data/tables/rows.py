@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from engine.api.arrays import Floats, Ints, Tree
 from engine.api.errors import UserError
 from engine.data.absent import Absent, Examples
-from engine.data.tables.cells import label_name
+from engine.data.tables.cells import places
 from engine.data.tables.lexicon import Lexicon
 from engine.data.texts.vocabulary import Vocabulary, is_ints
 
@@ -39,9 +39,9 @@ class Rows(Examples):
 
     def class_named(self, typed: str) -> int:
         """Spelled as loosely as in a table's cells."""
-        if label_name(typed) not in self.classes:
+        if (place := places([typed], self.classes)[0]) < 0:
             raise UserError(f"There is no class “{typed[:60]}”. Choose from {', '.join(self.classes[:20])}.")
-        return self.classes.index(label_name(typed))
+        return place
 
     def labels_of(self, rows: Ints) -> Ints:
         raise NotImplementedError

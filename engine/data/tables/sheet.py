@@ -12,7 +12,7 @@ from engine.api.jobs import Job, Progress, collected
 from engine.data.document import Document
 from engine.data.tables import cells
 from engine.data.tables.formats import JSON_SUFFIXES, reader_of
-from engine.data.tables.records import SAMPLE, SEPARATORS, Record, find_separator, misquoted, records
+from engine.data.tables.records import SAMPLE, Record, find_separator, misquoted, records
 from engine.data.texts.tokens import clean
 
 SURE_NAMES = ("label", "labels", "target", "sentiment")
@@ -23,6 +23,9 @@ TEXT_NAMES = ("text", "sentence", "review", "comment", "message")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".data", ".arff", *JSON_SUFFIXES)
 TOTALS = ("total", "totals", "sum", "grand total")
 READING = "Reading the table"
+_USUAL_NAMES = (*LABEL_NAMES, *TEXT_NAMES, "hypothesis")
+_NO_NAMES = ("NA", "N/A", "NAN", "?")
+_UNIT = re.compile(r"[(\[].*|°.|\W*")
 _ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time"}
 
 
@@ -71,7 +74,7 @@ def read_sheet(document: Document, pieces: Iterable[str], wanted: Sequence[str] 
     if declared:
         lines[0] = ""
     alone = lines[0].strip('" ').lower() in map(str.lower, wanted) and document.suffix in TABLE_SUFFIXES
-    separator = "\x1f" if alone else find_separator(lines, declared[1] if declared else SEPARATORS)
+    separator = "\x1f" if alone else declared[1] if declared else find_separator(lines)
     if not separator:
         raise NoTable(
             f"{name} is not a table: most of its lines lack a label. "
@@ -110,63 +113,73 @@ def _drop_orange_rows(rows: list[Record], suffix: str) -> str:
 
 def _find_header(rows: list[Record]) -> tuple[tuple[str, ...], int]:
     """The column names, if any, and the place of the first row of data."""
-    if {"id", "hypothesis", "score"} <= set(map(str.lower, rows[0].cells)):  # N-best lists.
-        return rows[0].cells, 1
     wide = [row for row in rows if row.filled > 1] or rows
     if len(wide) == 1 and not any(cells.is_number(c) or c.endswith((".", "!")) for c in wide[0].cells):
         return wide[0].cells, len(rows)
-    # From the bottom up, since a tie should go against the titles.
-    width, filled = mode(len(row.cells) for row in wide[::-1]), mode(row.filled for row in wide[::-1])
     # Where columns have no names, pandas numbers them.
     places = [cell for cell in rows[0].cells if cell]
     unlike_data = not rows[0].cells[0] or any("." in cell for row in wide for cell in row.cells)
     if len(places) > 2 and places == list(map(str, range(len(places)))) and unlike_data:
         return rows[0].cells, 1
-    columns = list(zip(*(row.cells for row in wide if len(row.cells) == width), strict=True))
-    numeric = [i for i, column in enumerate(columns) if cells.mostly_numbers(column[len(column) // 2 :])]
-    counts = [Counter(map(cells.label_name, filter(None, column))) for column in columns if not numeric]
-    repeating = [i for i, count in enumerate(counts) if 0 < 3 * len(count) <= count.total()]
-
-    def names_columns(row: Record) -> bool:
-        """A usual name settles it, even beside names that are numbers, unless it is a class further down."""
-        pairs = zip(row.cells, columns, strict=False)
-        return any(
-            cell.lower() in LABEL_NAMES + TEXT_NAMES and column.count(cell) < 2 for cell, column in pairs
-        )
-
-    def is_data(row: Record) -> bool:
-        if len(row.cells) < width - 1 or row.filled < max(2, filled - 1):
-            return False
-        if row.filled > width and row.cells[-1] in columns[-1]:  # A row with a cell too many is no title.
-            return True
-        values = row.padded(width)
-        if names_columns(row):
-            return False
-        if numeric:
-            fit = sum(
-                cells.is_number(values[i]) or values[i].upper() in ("NA", "N/A", "NAN", "?") for i in numeric
-            )
-            return 2 * fit > len(numeric) - (row.filled >= filled)
-        # Where no column has numbers, a name is told from a label by not coming again, and a row of
-        # names by holding no sentence.
-        again = any(counts[i][cells.label_name(values[i])] > 1 for i in repeating)
-        return again or not repeating or (row.filled == filled and values[0].endswith((".", "!", "?")))
-
-    start = next((at for at, row in enumerate(rows) if is_data(row)), len(rows))
-    in_units = start > 1 and all(cell[:1] in "([" or cells.is_missing(cell) for cell in rows[start - 1].cells)
+    shape = _Shape(wide)
+    start = next((at for at, row in enumerate(rows) if shape.is_data(row)), len(rows))
+    in_units = start > 1 and all(_UNIT.fullmatch(c) or cells.is_missing(c) for c in rows[start - 1].cells)
     for at in reversed(range(start - in_units)):
-        names = rows[at].cells
-        if names[0] == "#" and len(names) > width:  # As numpy writes them.
-            names = names[1:]
-        elif len(names) == width - 1 and cells.counts_rows(columns[0]):  # As R does.
-            names = ("", *names)
-        # The first name may be blank, above row numbers.
-        complete = sum(map(bool, names)) + (not names[0]) >= max(2, filled - 1)
-        sentence = any(" " in name and name[-1] in ".!" for name in names) and filled == 2
-        numbered = any(cells.is_number(names[i]) for i in numeric if i < len(names))
-        if complete and not sentence and (not numbered or names_columns(rows[at])):
+        if names := shape.names_in(rows[at]):
             return names, at + 1 + in_units
     return (), start
+
+
+class _Shape:
+    """What most of a file's first rows are like, by which titles and names are told from data."""
+
+    def __init__(self, rows: list[Record]) -> None:
+        # From the bottom up, since a tie should go against the titles.
+        self.width = mode(len(row.cells) for row in rows[::-1])
+        self.filled = mode(row.filled for row in rows[::-1])
+        self.columns = list(zip(*(row.cells for row in rows if len(row.cells) == self.width), strict=True))
+        self.numeric = [
+            i for i, each in enumerate(self.columns) if cells.mostly_numbers(each[len(each) // 2 :])
+        ]
+        counts = (
+            Counter(map(cells.label_key, filter(None, each))) for each in self.columns if not self.numeric
+        )
+        self.repeating = {i: count for i, count in enumerate(counts) if 0 < 3 * len(count) <= count.total()}
+
+    def is_data(self, row: Record) -> bool:
+        if len(row.cells) < self.width - 1 or row.filled < max(2, self.filled - 1):
+            return False
+        if row.filled > self.width and row.cells[-1] in self.columns[-1]:  # A cell too many makes no title.
+            return True
+        if self._has_usual_name(row):
+            return False
+        values = row.padded(self.width)
+        if self.numeric:
+            fit = sum(cells.is_number(values[i]) or values[i].upper() in _NO_NAMES for i in self.numeric)
+            return 2 * fit > len(self.numeric) - (row.filled >= self.filled)
+        # Where no column has numbers, a name is told from a label by not coming again, and a row of
+        # names by holding no sentence.
+        again = any(count[cells.label_key(values[i])] > 1 for i, count in self.repeating.items())
+        sentence = row.filled == self.filled and values[0].endswith((".", "!", "?"))
+        return again or sentence or not self.repeating
+
+    def names_in(self, row: Record) -> tuple[str, ...]:
+        """Nothing, if it is a title."""
+        names = row.cells
+        if names[0] == "#" and len(names) > self.width:  # As numpy writes them.
+            names = names[1:]
+        elif len(names) == self.width - 1 and cells.counts_rows(self.columns[0]):  # As R does.
+            names = ("", *names)
+        # The first name may be blank, above row numbers.
+        complete = sum(map(bool, names)) + (not names[0]) >= max(2, self.filled - 1)
+        sentence = any(" " in name and name[-1] in ".!" for name in names) and self.filled == 2
+        numbered = any(cells.is_number(names[i]) for i in self.numeric if i < len(names))
+        return names if complete and not sentence and (not numbered or self._has_usual_name(row)) else ()
+
+    def _has_usual_name(self, row: Record) -> bool:
+        """That settles it, even beside names that are numbers, unless it is a class further down."""
+        pairs = zip(row.cells, self.columns, strict=False)
+        return any(cell.lower() in _USUAL_NAMES and column.count(cell) < 2 for cell, column in pairs)
 
 
 def columns_of(sheet: Sheet) -> Job[dict[str, list[str]]]:

@@ -22,45 +22,17 @@ from engine.data.tables.splits import FEWEST_TO_HOLD_OUT, Splits, deal, groups_o
 class Table:
     """Text cells, column by column."""
 
-    def __init__(self, groups: Sequence[Sequence[Sheet]]) -> None:
-        """`groups` holds the sheets for training, and then any for validation and for the test.
-
-        `of` makes a table with its columns filled.
-        """
+    def __init__(self, groups: Sequence[Sequence[Sheet]], columns: list[Column]) -> None:
+        """`groups` holds the sheets for training, and then any for validation and for the test."""
         self._sheets = [sheet for group in groups for sheet in group]
         self.given = np.repeat(range(len(groups)), [sum(len(s.rows) for s in group) for group in groups])
         """Each row's place in `groups`."""
-        self._kept = self.given
-        self.name, self.has_header = self._sheets[0].name, bool(self._sheets[0].header)
-        self.marked_label = self._sheets[0].label
+        self._kept, self.columns, first = self.given, columns, self._sheets[0]
+        self.name, self.has_header, self.marked_label = first.name, bool(first.header), first.label
         self.notes = [note for sheet in self._sheets for note in sheet.notes]
-        self.columns: list[Column] = []
-        self._by_name: dict[str, Column] = {}
-
-    @classmethod
-    def of(cls, groups: Sequence[Sequence[Sheet]]) -> Job["Table"]:
-        table = cls(groups)
-        found = yield from columns_of(table._sheets[0])
-        counting = [name for name, column in found.items() if cells.counts_rows(column)]
-        for sheet in table._sheets[1:]:
-            more = {name.lower(): column for name, column in (yield from columns_of(sheet)).items()}
-            by_name = more.keys() == {name.lower() for name in found}
-            if len(more) != len(found) or (not by_name and sheet.header and table.has_header):
-                raise UserError(
-                    f"{sheet.name} and {table.name} have different columns. Give both the same ones."
-                )
-            for (name, values), by_place in zip(found.items(), more.values(), strict=True):
-                values += more[name.lower()] if by_name else by_place
-        for place, (name, values) in enumerate(found.items(), 1):
-            table.columns.append(column := Column(name, place, values))
-            # In a sorted table ids and dates give the label away. With no other input, they are one.
-            ids = name in counting or (place == 1 and column.looks_like_ids(table.has_header))
-            if len(found) > 2 and (ids or column.holds_dates):
-                column.kind = "id"
-            table._by_name[name.lower()] = column
-            table._by_name.setdefault(str(place), column)
-            yield Progress(READING)
-        return table
+        self._by_name = {str(each.place): each for each in columns} | {
+            each.name.lower(): each for each in columns
+        }
 
     def where(self, row: int) -> str:
         for sheet in self._sheets:
@@ -117,7 +89,7 @@ class Table:
     def labels(self, column: Column, classes: tuple[str, ...] = ()) -> tuple[Ints, tuple[str, ...]]:
         """Each row's class, −1 where it has none, and the classes: a model's, or else the column's own."""
         names = classes or self._classes(column)
-        labels = column.places(names)
+        labels = np.array(cells.places(column.cells, names), np.int64)
         for row in np.flatnonzero(labels < 0).tolist() if classes else ():
             if not cells.is_missing(cell := column.cells[row]):
                 raise UserError(
@@ -165,6 +137,26 @@ class Table:
         return deal(strata, (yield from groups_of(keys)), config.holdout, config.seed)
 
 
+def table_of(groups: Sequence[Sequence[Sheet]]) -> Job[Table]:
+    first, *others = (sheet for group in groups for sheet in group)
+    found = yield from columns_of(first)
+    for sheet in others:
+        more = {name.lower(): column for name, column in (yield from columns_of(sheet)).items()}
+        by_name = more.keys() == {name.lower() for name in found}
+        if len(more) != len(found) or (not by_name and sheet.header and first.header):
+            raise UserError(f"{sheet.name} and {first.name} have different columns. Give both the same ones.")
+        for (name, values), by_place in zip(found.items(), more.values(), strict=True):
+            values += more[name.lower()] if by_name else by_place
+    columns = []
+    for place, (name, values) in enumerate(found.items(), 1):
+        columns.append(column := Column(name, place, values))
+        # In a sorted table ids and dates give the label away. With no other input, they are one.
+        if len(found) > 2 and (column.holds_ids(len(first.rows), bool(first.header)) or column.holds_dates):
+            column.kind = "id"
+        yield Progress(READING)
+    return Table(groups, columns)
+
+
 def read_table(source: Source, encoding: str = "auto", wanted: Sequence[str] = ()) -> Job[Table]:
     groups = (source.train, source.valid, source.test)
     if sum(len(document.data) for group in groups for document in group) > limits.TABLE_BYTES:
@@ -179,6 +171,6 @@ def read_table(source: Source, encoding: str = "auto", wanted: Sequence[str] = (
                 notes.append(f"{document.name} repeats an earlier file, so it is left out.")
             else:
                 read.append(sheet)
-    table = yield from Table.of(sheets)
+    table = yield from table_of(sheets)
     table.notes += notes
     return table

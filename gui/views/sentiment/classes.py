@@ -12,8 +12,8 @@ def class_colours(classes: Sequence[str]) -> list[str]:
     """Positive and negative keep the colours that those words have everywhere else."""
     colour = theme.colour
     named = {"positive": colour.positive, "negative": colour.negative, "neutral": colour.muted}
-    if named.keys() >= set(classes):
-        return [named[name] for name in classes]
+    if named.keys() >= set(map(str.lower, classes)):
+        return [named[name.lower()] for name in classes]
     return [theme.class_colour(index) for index in range(len(classes))]
 
 
