@@ -235,6 +235,7 @@ def test_given_splits_are_kept_and_matched_by_column_name():
         (CLEAN.replace("-762.75", "-762,75"), "Line 3 of table.csv has 4 cells where the others have 3"),
         ("1,234\t5\ta\n2,345\t6\tb\n", "Line 1 of table.csv has “1,234”.*decimal point"),
         (BODY.replace(",a", ",0").replace(",b", ",1") + "1,2,inf\n", "Line 41 .* not a usable number"),
+        ("x,label\nlow,a\n" + "".join(f"{x},{c}\n" for x, _, c in ROWS), "Line 2 of table.csv has “low”"),
         ("x,y,label\n", "no rows"),
         ("height,weight,sport\n", "no rows"),
         ("height;weight\n\n", "no rows"),
@@ -242,7 +243,7 @@ def test_given_splits_are_kept_and_matched_by_column_name():
         ("Once upon a time.\nThe end.\n", "not a table"),
         (lines("{t}\t{c}"), "choose a sentence model"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_broken_or_ambiguous_table_names_its_cause(text, message):
     with pytest.raises(UserError, match=message):

@@ -124,6 +124,9 @@ def _find_header(rows: list[Record]) -> tuple[tuple[str, ...], int]:
     shape = _Shape(wide)
     start = next((at for at, row in enumerate(rows) if shape.is_data(row)), len(rows))
     in_units = start > 1 and all(_UNIT.fullmatch(c) or cells.is_missing(c) for c in rows[start - 1].cells)
+    named = [shape.has_usual_name(row) for row in rows[:start]]
+    if named == [True, False] and rows[0].filled == shape.width and not in_units:
+        return rows[0].cells, 1  # The next row has a word for a number, and is refused by its line.
     for at in reversed(range(start - in_units)):
         if names := shape.names_in(rows[at]):
             return names, at + 1 + in_units
@@ -151,7 +154,7 @@ class _Shape:
             return False
         if row.filled > self.width and row.cells[-1] in self.columns[-1]:  # A cell too many makes no title.
             return True
-        if self._has_usual_name(row):
+        if self.has_usual_name(row):
             return False
         values = row.padded(self.width)
         if self.numeric:
@@ -174,9 +177,9 @@ class _Shape:
         complete = sum(map(bool, names)) + (not names[0]) >= max(2, self.filled - 1)
         sentence = any(" " in name and name[-1] in ".!" for name in names) and self.filled == 2
         numbered = any(cells.is_number(names[i]) for i in self.numeric if i < len(names))
-        return names if complete and not sentence and (not numbered or self._has_usual_name(row)) else ()
+        return names if complete and not sentence and (not numbered or self.has_usual_name(row)) else ()
 
-    def _has_usual_name(self, row: Record) -> bool:
+    def has_usual_name(self, row: Record) -> bool:
         """That settles it, even beside names that are numbers, unless it is a class further down."""
         pairs = zip(row.cells, self.columns, strict=False)
         return any(cell.lower() in _USUAL_NAMES and column.count(cell) < 2 for cell, column in pairs)
