@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from engine.api.errors import NO_DATA
 from gui import theme
 from gui.views.view import View
-from gui.widgets.controls import Caption, Note, Panel, button, column, label, pad, row
+from gui.widgets.controls import Caption, Note, Panel, button, column, label, pad, restyle, row
 from gui.widgets.icons import icon
 
 
@@ -41,8 +41,7 @@ class Card(Panel):
         view.failed.connect(self._fail)
 
     def _fail(self, problem: str) -> None:
-        self.message.setProperty("role", "muted" if problem == NO_DATA else "problem")  # That is no mistake.
-        self.message.style().polish(self.message)
+        restyle(self.message, "role", "muted" if problem == NO_DATA else "problem")  # That is no mistake.
         self.message.display(problem)
 
     def light(self) -> None:

@@ -229,7 +229,7 @@ class Sheet:
 
     def _number_page(self) -> None:
         foot = QRectF(0, self._writer.height() - LINE, self._width, LINE)
-        self.painter.text(foot, str(self._page), theme.colour.muted, size=11)
+        self.painter.caption(foot, str(self._page), "centre")
 
 
 def _plain(grid: Grid) -> Symbol:

@@ -175,7 +175,7 @@ class Transport(Panel):
             if right - width < 0:
                 return
             place = QRectF(right - width, 2, width, rect.height() * 0.38)
-            painter.text(place, title, theme.colour.muted, "right", 11)
+            painter.caption(place, title, "right")
             painter.text(place.translated(0, rect.height() * 0.47), value, align="right", size=18, bold=True)
             self._numbers.spot(QRectF(place.x(), 0, width, rect.height()), title)
             right -= width + theme.px(20)

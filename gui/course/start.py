@@ -15,7 +15,6 @@ from gui.course.tutor import Tutor
 from gui.widgets.banner import Banner
 from gui.widgets.bars import guess_bar, paint_bars
 from gui.widgets.canvas import Canvas, calling
-from gui.widgets.columns import paint_note
 from gui.widgets.controls import STRETCH, Panel, TextField, button, column, label, pad, row
 from gui.widgets.painter import Painter, around
 from gui.widgets.prose import ProseLabel
@@ -58,7 +57,7 @@ class FirstGuess(Panel):
 
     def _paint(self, painter: Painter, rect: QRectF) -> None:
         if not self.guesses:
-            paint_note(painter, rect, "Reading the stories…")
+            painter.note(rect, "Reading the stories…")
         bars = [
             guess_bar(guess, theme.colour.accent if guess is self.guesses[0] else None)._replace(
                 click=partial(self._append, guess.label)

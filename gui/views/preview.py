@@ -10,7 +10,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
 from gui.widgets.bars import Bar, paint_bars
-from gui.widgets.columns import band, columns, paint_caption
+from gui.widgets.columns import band, columns
 from gui.widgets.controls import Note, button, column, label, row, slider
 from gui.widgets.direction import isolated
 from gui.widgets.painter import Painter
@@ -114,9 +114,9 @@ class PreviewView(AnswerView[Preview]):
         for (title, value, detail), tile in zip(figures, columns(rect, (4, 4, 6, 4, 4), 7), strict=True):
             painter.box(tile, theme.colour.field, radius=6)
             line = QRectF(tile.x() + 9, 4, tile.width() - 12, (tile.height() - 8) / 3)
-            paint_caption(painter, line, title)
+            painter.caption(line, title)
             painter.text(line.translated(0, line.height()), value, align="left", size=16, bold=True)
-            paint_caption(painter, line.translated(0, 2 * line.height()), detail)
+            painter.caption(line.translated(0, 2 * line.height()), detail)
 
     def _paint_common(self, painter: Painter, rect: QRectF, answer: Preview) -> None:
         head = theme.px(22)

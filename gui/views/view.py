@@ -15,10 +15,8 @@ from engine.api.settings import checked
 from gui import theme
 from gui.context import Context
 from gui.views.poller import Poller
-from gui.widgets.canvas import Canvas
-from gui.widgets.columns import paint_note
+from gui.widgets.canvas import Canvas, Size
 from gui.widgets.controls import TextField, column, toggle
-from gui.widgets.growing import GrowingCanvas
 from gui.widgets.painter import Painter
 
 A = TypeVar("A")
@@ -140,21 +138,17 @@ class AnswerView(View, Generic[A]):
         context.selected.connect(self._repaint)
 
     def picture(
-        self,
-        name: str,
-        paint: Callable[[Painter, QRectF, A], object],
-        size: tuple[int, int] | None = None,
-        inert: bool = False,
+        self, name: str, paint: Callable[[Painter, QRectF, A], object], size: Size = None, inert: bool = False
     ) -> Canvas:
-        """A canvas that paints the answer. Given its usual `size`, the picture grows with the card."""
+        """A canvas that paints the answer."""
 
         def paint_answer(painter: Painter, rect: QRectF) -> None:
             if self.answer is not None:
                 paint(painter, rect, self.answer)
             elif not self._problem:
-                paint_note(painter, rect, self.placeholder())
+                painter.note(rect, self.placeholder())
 
-        return GrowingCanvas(name, paint_answer, size) if size else Canvas(name, paint_answer, inert)
+        return Canvas(name, paint_answer, size, inert)
 
     def placeholder(self) -> str:
         """What the pictures say until there is an answer."""
@@ -191,7 +185,7 @@ class AnswerView(View, Generic[A]):
 class PictureView(AnswerView[A]):
     """A view that is one picture of its answer."""
 
-    usual_size: ClassVar[tuple[int, int] | None] = None
+    usual_size: ClassVar[Size] = None
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

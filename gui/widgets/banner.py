@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QProgressBa
 from engine.api.jobs import Progress
 from gui import theme
 from gui.context import Context
-from gui.widgets.controls import Panel, button, label, pad, row
+from gui.widgets.controls import Panel, button, label, pad, restyle, row
 
 LINGER_MS = 6000
 PATIENCE_MS = 300
@@ -85,8 +85,7 @@ class Banner(Panel):
         self.message.setText(text)
         self.bar.setVisible(working)
         self.dismiss.setText("Cancel" if working else "Close")
-        self.setProperty("problem", problem)
-        self.style().polish(self)
+        restyle(self, "problem", problem)
         self.show()
         self._place()
 

@@ -49,7 +49,7 @@ def paint_bars(
         drawn = QRectF(row.x() + left, row.y() + pitch * 0.16, max(room * bar.value / full, 1), pitch * 0.68)
         painter.box(drawn, bar.colour or theme.colour.faint, radius=3)
         after = row.adjusted(drawn.right() + 6 - row.x(), 0, 0, 0)
-        painter.text(after, bar.text, theme.colour.muted, "left", 11)
+        painter.caption(after, bar.text)
         if canvas:
             canvas.spot(row, (rect.x(), bar.label), bar.tip, bar.click)
     return [row for _, row in rows]

@@ -1,12 +1,14 @@
 """A picture painted by a function, whose parts answer the pointer and the keyboard."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from time import thread_time
+from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainterPath, QPaintEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainterPath, QPaintEvent, QTransform
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
 from gui import theme
@@ -14,6 +16,11 @@ from gui.widgets.controls import ENTER
 from gui.widgets.focus import by_tab, paint_focus_ring
 from gui.widgets.painter import Painter, cell_at, text_width
 
+T = TypeVar("T")
+Size = tuple[int, int] | None
+
+LARGEST = 1.3
+"""How far a picture grows, against the type around it."""
 STRIDE = 4
 ARROWS = {
     Qt.Key.Key_Left.value: (-1, 0), Qt.Key.Key_Right.value: (1, 0),
@@ -54,14 +61,16 @@ class Canvas(QWidget):
     exporting = False
     """True while it is painted into a figure, when it should leave out any buttons that it draws."""
 
-    def __init__(self, name: str, paint: Callable[[Painter, QRectF], object], inert: bool = False) -> None:
-        """An `inert` canvas has no parts to visit, so Tab passes it by."""
+    def __init__(
+        self, name: str, paint: Callable[[Painter, QRectF], object], size: Size = None, inert: bool = False
+    ) -> None:
+        """Given its usual `size`, the picture grows with the card. Tab passes an `inert` canvas by."""
         super().__init__()
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus if inert else Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self._paint = paint
+        self._paint, self._size, self._zoom = paint, size, 1.0
         self.spots: list[Spot] = []
         self.pointer: QPointF | None = None
         self.hovered: Hashable = None
@@ -81,7 +90,33 @@ class Canvas(QWidget):
         drag: Callable[[QPointF], object] | None = None,
     ) -> None:
         """Call while painting. Later spots lie on top."""
+        zoom = self._zoom
+
+        def unzoomed(function: Callable[[QPointF], T]) -> Callable[[QPointF], T]:
+            return lambda point: function(point / zoom)
+
+        if zoom != 1:
+            grow = QTransform.fromScale(zoom, zoom)
+            shape = grow.mapRect(shape) if isinstance(shape, QRectF) else grow.map(shape)
+            tip = tip if isinstance(tip, str) else unzoomed(tip)
+            click, drag = click and unzoomed(click), drag and unzoomed(drag)
         self.spots.append(Spot(shape, key, tip, click, drag))
+
+    @contextmanager
+    def zoomed(self, painter: Painter, rect: QRectF, zoom: float) -> Iterator[QRectF]:
+        """Magnifies all that is painted meanwhile, type and spots included. Gives the rectangle to fill."""
+        self._zoom = zoom
+        painter.save()
+        painter.scale(zoom, zoom)
+        yield QRectF(rect.topLeft() / zoom, rect.size() / zoom)
+        painter.restore()
+        self._zoom = 1
+
+    def _growth(self) -> float:
+        if not self._size:
+            return 1
+        room = min(self.width() / self._size[0], self.height() / self._size[1])
+        return min(max(room, min(theme.scale, 1)) / theme.scale, LARGEST)
 
     def cells(
         self,
@@ -103,7 +138,8 @@ class Canvas(QWidget):
         start = thread_time()
         self.spots = []
         with Painter(self) as painter:
-            self._paint(painter, self.rect().toRectF())
+            with self.zoomed(painter, self.rect().toRectF(), self._growth()) as rect:
+                self._paint(painter, rect)
             if self.pointer is not None and self.pointer is self._steered:
                 ring = QRectF(self.pointer - QPointF(3, 3), self.pointer + QPointF(3, 3))
                 painter.box(ring, theme.colour.card, theme.colour.ink, 3, 2)

@@ -11,7 +11,7 @@ from PySide6.QtCore import QPointF, QRectF
 from engine.api.arrays import Floats
 from gui import theme
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import flowed, paint_note
+from gui.widgets.columns import flowed
 from gui.widgets.frame import Frame, Scale, paint_lines, paint_marker
 from gui.widgets.painter import Painter, around, text_width
 
@@ -89,7 +89,7 @@ class LineChart(Canvas):
         self.spot(area, "chart", self.describe)
         with painter.clipped(area.adjusted(-5, -5, 5, 5)):
             self.paint_curves(painter)
-        paint_note(painter, area.adjusted(0, area.height() / 2, 0, 0), self.note)
+        painter.note(area.adjusted(0, area.height() / 2, 0, 0), self.note)
 
     def paint_curves(self, painter: Painter) -> None:
         for curve in reversed(self.curves):

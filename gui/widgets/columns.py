@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 
 from gui import theme
-from gui.widgets.painter import Align, Colour, Painter
+from gui.widgets.painter import Align, Painter
 
 T = TypeVar("T")
+
+ALIGNS: dict[str, Align] = {"<": "left", "^": "centre", ">": "right"}
 
 
 def columns(rect: QRectF, shares: Sequence[float], gap: float = 10) -> list[QRectF]:
@@ -52,40 +54,10 @@ def nearby(index: int, count: int, length: int) -> range:
     return range(first, first + count)
 
 
-def paint_caption(painter: Painter, rect: QRectF, text: str, align: Align = "left") -> None:
-    painter.text(rect, text, theme.colour.muted, align, 11)
-
-
 def paint_header(
-    painter: Painter, rect: QRectF, shares: Sequence[float], titles: Sequence[tuple[str, Align]]
+    painter: Painter, rect: QRectF, shares: Sequence[float], titles: Sequence[str], aligns: str
 ) -> None:
-    for cell, (title, align) in zip(columns(rect, shares), titles, strict=True):
-        painter.text(cell, title, theme.colour.muted, align, 11, wrap="\n" in title)
+    """`aligns` has a <, ^ or > for each title, as in `format`."""
+    for cell, title, align in zip(columns(rect, shares), titles, aligns, strict=True):
+        painter.text(cell, title, theme.colour.muted, ALIGNS[align], 11, wrap="\n" in title)
     painter.line(rect.bottomLeft(), rect.bottomRight(), theme.colour.border)
-
-
-def paint_name(painter: Painter, rect: QRectF, name: str, colour: Colour, bold: bool = False) -> None:
-    """A model's name after a dot of its colour."""
-    size = theme.px(9)
-    painter.dot(QPointF(rect.x() + size / 2 + 1, rect.center().y()), size / 2, colour)
-    painter.text(rect.adjusted(size + 7, 0, 0, 0), name, align="left", size=12.5, bold=bold)
-
-
-def paint_meter(painter: Painter, rect: QRectF, stop: float, colour: Colour, start: float = 0) -> None:
-    """A bar between two shares of the cell's width."""
-    height = min(rect.height() * 0.55, theme.px(14))
-    bar = QRectF(
-        rect.x() + start * rect.width(), rect.center().y() - height / 2, (stop - start) * rect.width(), height
-    )
-    painter.box(bar, colour, radius=min(3, bar.width() / 2))
-
-
-def paint_share(painter: Painter, rect: QRectF, share: float, colour: Colour) -> None:
-    """A bar on a pale track that stands for the whole."""
-    paint_meter(painter, rect, 1, theme.colour.grid)
-    paint_meter(painter, rect, share, colour)
-
-
-def paint_note(painter: Painter, rect: QRectF, text: str) -> None:
-    """A message in place of a picture."""
-    painter.text(rect, text, theme.colour.muted, size=13, wrap=True)

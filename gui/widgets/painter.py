@@ -1,6 +1,6 @@
 """QPainter with the few marks that every picture is made of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Literal
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPaintDevice, QPainter, QPen
 
+from engine.api.arrays import Floats
 from engine.api.grid import ACCENTS
 from engine.api.numbers import formatted
 from gui import theme
@@ -85,6 +86,30 @@ class Painter(QPainter):
             shortened = metrics.elidedText(text, Qt.TextElideMode.ElideRight, rect.width() + 1)
             self.drawText(rect, _flags(align, wrap), shortened)
 
+    def caption(self, rect: QRectF, text: str, align: Align = "left") -> None:
+        self.text(rect, text, theme.colour.muted, align, 11)
+
+    def note(self, rect: QRectF, text: str) -> None:
+        """A message in place of a picture."""
+        self.text(rect, text, theme.colour.muted, size=13, wrap=True)
+
+    def name(self, rect: QRectF, name: str, colour: Colour, bold: bool = False) -> None:
+        """A model's name after a dot of its colour."""
+        size = theme.px(9)
+        self.dot(QPointF(rect.x() + size / 2 + 1, rect.center().y()), size / 2, colour)
+        self.text(rect.adjusted(size + 7, 0, 0, 0), name, align="left", size=12.5, bold=bold)
+
+    def meter(self, rect: QRectF, share: float, colour: Colour) -> None:
+        """A bar over a share of the rectangle's width."""
+        height = min(rect.height() * 0.55, theme.px(14))
+        bar = QRectF(rect.x(), rect.center().y() - height / 2, share * rect.width(), height)
+        self.box(bar, colour, radius=min(3, bar.width() / 2))
+
+    def share(self, rect: QRectF, share: float, colour: Colour) -> None:
+        """A meter on a pale track that stands for the whole."""
+        self.meter(rect, 1, theme.colour.grid)
+        self.meter(rect, share, colour)
+
     def box(
         self,
         rect: QRectF,
@@ -149,13 +174,13 @@ class Painter(QPainter):
         limit: float = 1.0,
         ends: Sequence[str] = (),
         signed: bool = True,
-        strength: float = 1,
+        strength: Callable[[Floats], Floats] = lambda values: values,
     ) -> None:
         """The key to a heatmap, with its two ends labelled inside the rectangle."""
         spec = ",.0f" if 10 <= limit < 1e5 else ".2g"
         low, high = ends or (formatted(-limit * signed, spec), formatted(limit, "+" * signed + spec))
-        self.text(rect, low, theme.colour.muted, "left", 11)
-        self.text(rect, high, theme.colour.muted, "right", 11)
+        self.caption(rect, low)
+        self.caption(rect, high, "right")
         inset = (rect.height() - theme.px(8)) / 2
         bar = rect.adjusted(text_width(low, 11) + 5, inset, -text_width(high, 11) - 5, -inset)
-        self.heatmap(bar, np.linspace(-1 if signed else 0, 1, 64)[None] * strength, smooth=True)
+        self.heatmap(bar, strength(np.linspace(-1 if signed else 0, 1, 64))[None], smooth=True)

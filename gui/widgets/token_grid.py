@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QScrollBar, QWidget
 
 from gui import theme
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import band, paint_caption, paint_name, stacked
+from gui.widgets.columns import band, stacked
 from gui.widgets.controls import column
 from gui.widgets.direction import isolated, right_to_left
 from gui.widgets.painter import Colour, Painter, text_width
@@ -125,12 +125,12 @@ class TokenGrid(QWidget):
         left = min(max(names, text_width(self._corner, 11) + 10), rect.width() * 0.25)
         right = max(text_width(each.total, bold=True) for each in self.series) + 10 if self._total else 1
         area = rect.adjusted(left, 1, -right, 0)
-        paint_caption(painter, QRectF(0, 0, left, head), self._corner)
-        paint_caption(painter, band(rect, 0, head), self._total, "right")
+        painter.caption(QRectF(0, 0, left, head), self._corner)
+        painter.caption(band(rect, 0, head), self._total, "right")
         for each, strip in stacked(rect.adjusted(0, head, 0, -1), self.series, 30):
             name = QRectF(0, strip.y(), left, strip.height())
             if each.colour:
-                paint_name(painter, name, each.name, each.colour)
+                painter.name(name, each.name, each.colour)
             else:
                 painter.text(name, each.name, theme.colour.muted, "left")
             painter.text(strip, each.total, align="right", bold=True)

@@ -15,7 +15,7 @@ from gui.views.attention.marks import SPACE, bare, ink_on, quoted, shade
 from gui.views.attention.prompting import PromptView
 from gui.views.view import Table
 from gui.widgets.canvas import calling
-from gui.widgets.columns import band, paint_caption
+from gui.widgets.columns import band
 from gui.widgets.controls import button, column, row
 from gui.widgets.painter import Painter, around, text_width
 from gui.wording import number, probability
@@ -103,7 +103,7 @@ class ArcsView(PromptView[Look]):
                 painter.box(chip.adjusted(0, tall / 4, 0, -tall / 4), fill)
             figure = around(chip.center().x(), line.bottom() + figures / 2, theme.px(26), figures)
             if weight > FAINT and not any(map(figure.intersects, taken)):
-                paint_caption(painter, figure, f"{weight:.2f}", "centre")
+                painter.caption(figure, f"{weight:.2f}", "centre")
                 taken.append(figure)
             why = "masked: it comes later" if index > place else "outside the context"
             tip = f"{labels[index]}, place {index}{', written by the model' * (index >= pattern.typed)}\n"
@@ -156,7 +156,7 @@ class ArcsView(PromptView[Look]):
             painter.drawPath(path)
 
     def _paint_options(self, painter: Painter, rect: QRectF, answer: Look) -> None:
-        paint_caption(painter, rect, "Next token")
+        painter.caption(rect, "Next token")
         left = rect.x() + text_width("Next token", 11) + theme.px(10)
         words = {option: self._figures(option) for option in answer.options}
         widths = {

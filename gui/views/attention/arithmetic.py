@@ -14,8 +14,8 @@ from gui.views.attention.choices import AttentionView
 from gui.views.attention.marks import bare, ink_on, quoted, shade
 from gui.views.view import PictureView, Table
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import band, columns, paint_caption, paint_header
-from gui.widgets.painter import Align, Painter
+from gui.widgets.columns import band, columns, paint_header
+from gui.widgets.painter import Painter
 from gui.wording import number, rounded
 
 SHARES = (2.1, 1.35, 1.35, 1.35, 1.7, 1.45, 3.4)
@@ -73,10 +73,8 @@ def paint_rows(
     def power(value: float) -> str:
         return rounded(value) if usual or not value else formatted(value, ".1e")
 
-    titles: list[tuple[str, Align]] = [("key", "left")]
-    titles += [(title, "right") for title in ("q · k", f"÷ √{d}", "mask", "exp", "weight")]
-    line = band(rect, 0, pitch)
-    paint_header(painter, line, SHARES, [*titles, ("× its value", "centre")])
+    line, titles = band(rect, 0, pitch), ("key", "q · k", f"÷ √{d}", "mask", "exp", "weight", "× its value")
+    paint_header(painter, line, SHARES, titles, "<>>>>>^")
     for row in shown:
         line = band(line, pitch, pitch)
         name, *cells, share, strip = columns(line, SHARES)
@@ -141,6 +139,6 @@ class ArithmeticView(AttentionView[Arithmetic], PictureView[Arithmetic]):
             elif vector is k:
                 painter.colour_scale(after, limit)
             else:
-                paint_caption(painter, after, f"{len(vector)} numbers")
+                painter.caption(after, f"{len(vector)} numbers")
         below = rect.adjusted(0, 3 * pitch + 4, 0, 0)
         paint_rows(painter, self.canvas, below, answer, key, lambda place: self.selecting(key=place))

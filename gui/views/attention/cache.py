@@ -12,7 +12,7 @@ from gui.views.attention.marks import bare, paint_slanted, quoted
 from gui.views.attention.prompting import PromptView
 from gui.views.view import Table
 from gui.widgets.chart import Curve, LineChart
-from gui.widgets.columns import band, columns, paint_caption, paint_name
+from gui.widgets.columns import band, columns
 from gui.widgets.controls import button, column, row, toggle
 from gui.widgets.frame import Scale
 from gui.widgets.painter import Painter
@@ -97,7 +97,7 @@ class CacheView(PromptView[Memories]):
         for index, (name, values) in enumerate(cache.parts.items()):
             slots = band(room, index * (half + 4), half)
             painter.box(slots, None, theme.colour.grid)
-            paint_caption(painter, QRectF(left.x(), slots.y(), margin - 6, half), name, "right")
+            painter.caption(QRectF(left.x(), slots.y(), margin - 6, half), name, "right")
             self._paint_numbers(
                 painter, QRectF(slots.x(), slots.y(), pitch * count, half), name, values, cache
             )
@@ -117,7 +117,7 @@ class CacheView(PromptView[Memories]):
             return
         self._paint_title(painter, right, answer.state, "shown: all of it")
         strip = QRectF(right.x() + margin, room.y(), theme.px(22), room.height())
-        paint_caption(painter, QRectF(right.x(), strip.y(), margin - 6, strip.height()), "state", "right")
+        painter.caption(QRectF(right.x(), strip.y(), margin - 6, strip.height()), "state", "right")
         self._paint_numbers(painter, strip, "state", answer.state.parts["state"], answer.state)
         painter.box(strip, None, theme.colour.ink, 1, 1.5)
         beside = QRectF(
@@ -128,17 +128,11 @@ class CacheView(PromptView[Memories]):
 
     def _paint_title(self, painter: Painter, rect: QRectF, memory: Memory, shown: str) -> None:
         line, size = theme.px(18), int(memory.sizes[-1])
-        paint_name(
-            painter,
-            band(rect, 0, line),
-            f"{memory.title}: {size:,} numbers",
-            self.colour_of(memory.title),
-            True,
+        painter.name(
+            band(rect, 0, line), f"{memory.title}: {size:,} numbers", self.colour_of(memory.title), True
         )
-        paint_caption(
-            painter,
-            band(rect, line, line).adjusted(theme.px(16), 0, 0, 0),
-            f"{byte_size(BYTES * size)}; {shown}",
+        painter.caption(
+            band(rect, line, line).adjusted(theme.px(16), 0, 0, 0), f"{byte_size(BYTES * size)}; {shown}"
         )
 
     def _paint_numbers(

@@ -9,15 +9,7 @@ from gui import theme
 from gui.views.attention.choices import AttentionView, named
 from gui.views.attention.marks import bare
 from gui.views.view import PictureView, Table
-from gui.widgets.columns import (
-    band,
-    columns,
-    paint_caption,
-    paint_name,
-    paint_share,
-    side_by_side,
-    stacked,
-)
+from gui.widgets.columns import band, columns, side_by_side, stacked
 from gui.widgets.painter import Painter
 
 
@@ -56,8 +48,8 @@ class CopyingView(AttentionView[tuple[Copier, ...]], PictureView[tuple[Copier, .
         shares = (2.2, 7.6, 2.6)
         _, middle, right = columns(band(rect, 0, head), shares)
         for words, half in side_by_side(middle, ("the run: nothing foretells it", "the run again")):
-            paint_caption(painter, half, words, "centre")
-        paint_caption(painter, right, "right in the repeat", "centre")
+            painter.caption(half, words, "centre")
+        painter.caption(right, "right in the repeat", "centre")
         for (each, guesses), line in stacked(rect.adjusted(0, head, 0, 0), lines, 44):
             name, middle, right = columns(line, shares)
             for place, cell in side_by_side(middle.adjusted(0, 3, 0, -3), range(len(each.example)), 3):
@@ -65,9 +57,9 @@ class CopyingView(AttentionView[tuple[Copier, ...]], PictureView[tuple[Copier, .
             if not guesses:
                 painter.text(name, "What comes", theme.colour.muted, "left")
                 continue
-            paint_name(painter, name, each.title, self.colour_of(each.title), True)
+            painter.name(name, each.title, self.colour_of(each.title), True)
             bar, figure = columns(right, (3, 2.4), 4)
-            paint_share(painter, bar, each.accuracy, theme.colour.good)
+            painter.share(bar, each.accuracy, theme.colour.good)
             painter.text(figure, f"{each.accuracy:.0%}", None, "right", 15, True)
             tip = f"{each.accuracy:.1%} of {each.guesses:,} guesses, in runs of many lengths"
             self.canvas.spot(right, each.title, f"{tip}\nA repeat's first token is not counted")

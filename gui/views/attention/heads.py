@@ -15,7 +15,7 @@ from gui.views.attention.choices import AttentionView
 from gui.views.attention.marks import quoted, strength
 from gui.views.view import Table
 from gui.widgets.canvas import calling
-from gui.widgets.columns import band, paint_caption, side_by_side
+from gui.widgets.columns import band, side_by_side
 from gui.widgets.controls import STRETCH, Choice, button, column, row
 from gui.widgets.painter import Painter, around
 from gui.wording import number
@@ -104,7 +104,7 @@ class HeadsView(AttentionView[Heads]):
         for head, cell in cells.items():
             painter.pixels(cell, colours[head], smooth=cell.width() < len(colours[head]))
             if cell.width() > theme.px(72):
-                paint_caption(painter, band(cell, 1, line).adjusted(0, 0, -3, 0), str(head), "right")
+                painter.caption(band(cell, 1, line).adjusted(0, 0, -3, 0), str(head), "right")
             if self.is_off(head):
                 painter.box(cell, theme.tint(theme.colour.card, 0.7))
                 painter.line(cell.topLeft(), cell.bottomRight(), theme.colour.problem, 1.5)
@@ -120,11 +120,11 @@ class HeadsView(AttentionView[Heads]):
         if ranking:
             left = int(np.isnan(ranking.scores).sum())
             caption = f"switching off each head: {left} to go" if left else self._measure(ranking)
-            paint_caption(painter, under, caption, "centre")
+            painter.caption(under, caption, "centre")
             self._paint_best(painter, band(under, line + 1, foot - line - 2), ranking, best)
         else:
-            paint_caption(painter, under, "layers down, heads across; ⟨start⟩ left out", "centre")
-            paint_caption(painter, band(under, line, line), "click L0 to switch layer 0 off", "centre")
+            painter.caption(under, "layers down, heads across; ⟨start⟩ left out", "centre")
+            painter.caption(band(under, line, line), "click L0 to switch layer 0 off", "centre")
 
     def _tip(self, head: Head, ranking: Ranking | None, _: QPointF) -> str:
         tip = f"{head}: layer {head.layer}, head {head.number}{', switched off' * self.is_off(head)}"
@@ -171,7 +171,7 @@ class HeadsView(AttentionView[Heads]):
             half = chip.height() / 2
             painter.text(band(chip, 1, half), str(head), bold=True)
             score = formatted(ranking.scores[head], "+.2f" if ranking.search == "effect" else ".2f")
-            paint_caption(painter, band(chip, half - 1, half), score, "centre")
+            painter.caption(band(chip, half - 1, half), score, "centre")
             self.canvas.spot(
                 chip, str(head), partial(self._tip, head, ranking), self.selecting(head=str(head), key=None)
             )

@@ -7,7 +7,7 @@ from gui import theme
 from gui.views.attention.choices import AttentionView
 from gui.views.attention.marks import bare, quoted
 from gui.views.view import PictureView, Table
-from gui.widgets.columns import band, columns, paint_caption, paint_share, stacked
+from gui.widgets.columns import band, columns, stacked
 from gui.widgets.painter import Painter
 from gui.wording import probability
 
@@ -37,12 +37,10 @@ class LensView(AttentionView[Lens], PictureView[Lens]):
         words = min(rest * 0.6, theme.px(130))
         shares = (fixed * 1.2, words, rest - words, fixed)
         layer, guess, bar, figure = columns(band(rect, 0, top), shares, 4)
-        paint_caption(painter, layer, "after", "right")
-        paint_caption(painter, guess.adjusted(4, 0, 0, 0), "guess")
-        paint_caption(painter, bar.united(figure), f"P({bare(answer.followed[0].label)})", "right")
-        paint_caption(
-            painter, band(rect, rect.height() - top, top), f"what follows {quoted(answer.at)}", "centre"
-        )
+        painter.caption(layer, "after", "right")
+        painter.caption(guess.adjusted(4, 0, 0, 0), "guess")
+        painter.caption(bar.united(figure), f"P({bare(answer.followed[0].label)})", "right")
+        painter.caption(band(rect, rect.height() - top, top), f"what follows {quoted(answer.at)}", "centre")
         rows = stacked(rect.adjusted(0, top, 0, -top), range(len(answer.followed)), 5 * 18)
         for index, whole in rows:
             (best, *others), followed = answer.likeliest[index], answer.followed[index]
@@ -57,7 +55,7 @@ class LensView(AttentionView[Lens], PictureView[Lens]):
             # The bar is the followed token's, so it stands beside that token where it is listed.
             down = next((at for at, each in enumerate(others, 1) if each.id == followed.id), 0)
             bar, figure = (each.translated(0, down * top + bool(down)) for each in (bar, figure))
-            paint_share(painter, bar, followed.probability, theme.colour.good)
+            painter.share(bar, followed.probability, theme.colour.good)
             painter.text(figure, f"{followed.probability:.2f}", None, "right", min(size, 11))
             for rank, other in enumerate(others):
                 painter.line(whole.topLeft(), whole.topRight(), theme.colour.grid)

@@ -7,8 +7,7 @@ from PySide6.QtGui import QColor
 
 from engine.api.arrays import Floats
 from gui import theme
-from gui.widgets.columns import paint_caption
-from gui.widgets.painter import Colour, Painter, text_width
+from gui.widgets.painter import Colour, Painter
 
 SPACE = "␣"
 
@@ -37,12 +36,7 @@ def ink_on(weight: float) -> str:
 
 
 def paint_key(painter: Painter, rect: QRectF) -> None:
-    paint_caption(painter, rect, "0")
-    paint_caption(painter, rect, "1", "right")
-    inset, side = (rect.height() - theme.px(8)) / 2, text_width("0", 11) + 5
-    painter.heatmap(
-        rect.adjusted(side, inset, -side, -inset), strength(np.linspace(0, 1, 64))[None], smooth=True
-    )
+    painter.colour_scale(rect, ends=("0", "1"), signed=False, strength=strength)
 
 
 def paint_slanted(
@@ -50,13 +44,8 @@ def paint_slanted(
 ) -> None:
     """A column's label, which rises from its foot. One letter can stand upright."""
     if len(text) == 1:
-        painter.text(
-            QRectF(foot.x() - 10, foot.y() - theme.px(12), 20, theme.px(13)),
-            text,
-            colour,
-            size=size,
-            bold=bold,
-        )
+        place = QRectF(foot.x() - 10, foot.y() - theme.px(12), 20, theme.px(13))
+        painter.text(place, text, colour, size=size, bold=bold)
         return
     painter.save()
     painter.translate(foot)

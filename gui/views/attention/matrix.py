@@ -9,7 +9,7 @@ from gui.context import Context
 from gui.views.attention.choices import AttentionView
 from gui.views.attention.marks import bare, ink_on, paint_key, paint_slanted, quoted, strength
 from gui.views.view import PictureView, Table
-from gui.widgets.columns import band, nearby, paint_caption, stacked
+from gui.widgets.columns import band, nearby, stacked
 from gui.widgets.controls import toggle
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number
@@ -59,14 +59,14 @@ class MatrixView(AttentionView[Pattern], PictureView[Pattern]):
             if grid.width() > theme.px(150):
                 paint_key(painter, corner)
                 for line, words in enumerate(("rows look", "at columns"), 1):
-                    paint_caption(painter, corner.translated(0, line * corner.height()), words, "right")
+                    painter.caption(corner.translated(0, line * corner.height()), words, "right")
             return
         # The mask leaves the upper right empty, so that is where the magnified part goes.
         side = min(rect.width(), rect.height() - theme.px(15))
         grid = QRectF(rect.x(), rect.y(), side, side)
         self._paint_cells(painter, grid, answer, everything, everything)
         under = QRectF(grid.x(), grid.bottom() + 1, side, theme.px(14))
-        paint_caption(painter, under, f"{len(everything)} tokens; click to magnify")
+        painter.caption(under, f"{len(everything)} tokens; click to magnify")
         paint_key(painter, under.adjusted(side - theme.px(70), 0, 0, 0))
         reach = min((rect.width() - theme.px(6)) / 2, side * 0.8)
         lens = QRectF(rect.right() - reach, rect.y(), reach, reach)

@@ -13,7 +13,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.attention.marks import ink_on, quoted, shade
 from gui.views.attention.paper import REACH, PaperView, pair
-from gui.widgets.columns import band, columns, paint_caption, side_by_side, stacked
+from gui.widgets.columns import band, columns, side_by_side, stacked
 from gui.widgets.controls import button
 from gui.widgets.frame import Frame
 from gui.widgets.painter import Painter, around, text_width
@@ -37,7 +37,7 @@ class Label(NamedTuple):
 
 def paint_plane(painter: Painter, rect: QRectF, title: str) -> Frame:
     """Both axes have the same scale, so that angles are true."""
-    paint_caption(painter, band(rect, 0, theme.px(18)), title, "centre")
+    painter.caption(band(rect, 0, theme.px(18)), title, "centre")
     area = rect.adjusted(1, theme.px(20), -1, -1)
     size = np.maximum([area.width(), area.height()], 1)
     half = (REACH + 0.5) * size / size.min()
@@ -105,7 +105,7 @@ class VectorsView(PaperView):
             keys, values = columns(rect.adjusted(0, theme.px(54), 0, 0), (1, 1), theme.px(12))
         else:
             words, keys, values = columns(rect, (1, 2.8, 2.8), theme.px(12))
-            paint_caption(painter, band(words, 0, theme.px(18)), "each word’s weight", "centre")
+            painter.caption(band(words, 0, theme.px(18)), "each word’s weight", "centre")
             chips = stacked(words.adjusted(0, theme.px(18), 0, 0), places, 46)
         for place, chip in chips:
             text, weight, asks = worked.labels[place], float(worked.weights[place]), place == worked.query

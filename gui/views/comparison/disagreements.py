@@ -11,7 +11,7 @@ from gui.context import Context
 from gui.views.comparison.comparing import TOO_FEW, ComparingView
 from gui.views.view import Table
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import band, columns, paint_note
+from gui.widgets.columns import band, columns
 from gui.widgets.controls import Choice, column, scrolling
 from gui.widgets.direction import right_to_left
 from gui.widgets.painter import Align, Painter, tail
@@ -79,15 +79,15 @@ class DisagreementsView(ComparingView[Disagreements]):
             return
         titles = list(answer.places[0].bits)
         context, word, *cells = self._cells(rect, len(titles))
-        painter.text(context, "Context", theme.colour.muted, self._sides[0], 11)
-        painter.text(word, "Next", theme.colour.muted, self._sides[1], 11)
+        painter.caption(context, "Context", self._sides[0])
+        painter.caption(word, "Next", self._sides[1])
         for cell, title in zip(cells, titles, strict=True):
             painter.text(cell, title, self.colour_of(title), size=11, bold=True)
 
     def _paint(self, painter: Painter, rect: QRectF) -> None:
         if not self.answer or not self.answer.places:
             nothing = "It is ahead of all the others nowhere." if self.answer else "Scoring…"
-            paint_note(painter, rect, TOO_FEW if len(self.smoothed) < 2 else nothing)
+            painter.note(rect, TOO_FEW if len(self.smoothed) < 2 else nothing)
             return
         for index, each in enumerate(self.answer.places):
             strip = band(rect, index * theme.px(ROW), theme.px(ROW))

@@ -17,10 +17,10 @@ from gui.views.comparison.comparing import ONE_TOKENISER, ComparingView
 from gui.views.comparison.measures import BITS, CLOSED, MEASURES, PERPLEXITY, Measure, measure_for, repeated
 from gui.views.comparison.summary import Line
 from gui.views.view import Table
-from gui.widgets.columns import band, columns, paint_header, paint_meter, paint_name, stacked
+from gui.widgets.canvas import Canvas
+from gui.widgets.columns import band, columns, paint_header, stacked
 from gui.widgets.controls import column, label, scrolling
-from gui.widgets.growing import GrowingCanvas
-from gui.widgets.painter import Align, Painter, text_width
+from gui.widgets.painter import Painter, text_width
 from gui.wording import percent
 
 HEAD = 32
@@ -42,7 +42,7 @@ class LeaderboardView(ComparingView[Leaderboard]):
         self._progress = Progress("")
         self.summary = label(bold=True, wrap=True)
         self.rule = label(role="muted", size=12, wrap=True)
-        self.board = GrowingCanvas("Scoreboard", self._paint, (780, 250))
+        self.board = Canvas("Scoreboard", self._paint, (780, 250))
         self.controls = self.dynamic_button(), self.test_button()
         self.setLayout(column(self.summary, self.rule, scrolling(self.board), spacing=3))
 
@@ -169,9 +169,8 @@ class LeaderboardView(ComparingView[Leaderboard]):
             for split, each in figures
         ]
         against = f"Against\n{base.entry.title if base else 'an n-gram'}"
-        titles: list[tuple[str, Align]] = [("Model", "left")]
-        titles += [(title, "right") for title in (*headings, against, "", "Size", "Training\ntime")]
-        paint_header(painter, band(rect, 0, head - 1), shares, titles)
+        titles = "Model", *headings, against, "", "Size", "Training\ntime"
+        paint_header(painter, band(rect, 0, head - 1), shares, titles, "<".ljust(len(titles), ">"))
         for cell, (split, measure) in zip(columns(band(rect, 0, head), shares)[1:], figures, strict=False):
             self.board.spot(cell, (split, measure.name), measure.help)
         gains = [
@@ -187,7 +186,7 @@ class LeaderboardView(ComparingView[Leaderboard]):
             elif line is not self.lines[0]:
                 painter.line(strip.topLeft(), strip.topRight(), theme.colour.grid)
             name, *cells, words, meter, size, time = columns(strip, shares)
-            paint_name(painter, name, line.name, colour, leads)
+            painter.name(name, line.name, colour, leads)
             for cell, (split, measure) in zip(cells, figures, strict=True):
                 self._paint_score(painter, cell, line, split, measure)
             ahead = gain is not None and gain >= 0 and line is not base
@@ -197,7 +196,7 @@ class LeaderboardView(ComparingView[Leaderboard]):
                 said, ahead = f"scoring… {_done(self._progress)}" if now else "waiting", False
             painter.text(words, said, None if ahead else theme.colour.muted, "right")
             if gain and ahead:
-                paint_meter(painter, meter, gain / reach, colour)
+                painter.meter(meter, gain / reach, colour)
             self._paint_cost(painter, size, time, line)
             self.board.spot(strip, line.name, self._tip(line))
 

@@ -13,9 +13,9 @@ from gui.context import Context
 from gui.views.comparison.comparing import ONE_TOKENISER, ComparingView
 from gui.views.comparison.measures import MEASURES
 from gui.views.view import Table
-from gui.widgets.columns import band, columns, paint_caption, paint_meter, paint_note, side_by_side, stacked
+from gui.widgets.canvas import Canvas
+from gui.widgets.columns import band, columns, side_by_side, stacked
 from gui.widgets.controls import column
-from gui.widgets.growing import GrowingCanvas
 from gui.widgets.painter import Painter
 from gui.wording import perplexity
 
@@ -30,7 +30,7 @@ class MixtureView(ComparingView[Entry]):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.canvas = GrowingCanvas("Weights of the mixture", self._paint, (330, 200))
+        self.canvas = Canvas("Weights of the mixture", self._paint, (330, 200))
         self.controls = self.dynamic_button(), self.test_button()
         self.setLayout(column(self.canvas))
 
@@ -52,7 +52,7 @@ class MixtureView(ComparingView[Entry]):
     def _paint(self, painter: Painter, rect: QRectF) -> None:
         titles, members = self.mixable, by_fitting(self).members
         if len(titles) < 2:
-            paint_note(painter, rect, self.too_few)
+            painter.note(rect, self.too_few)
             return
         entry = self.answer if self.answer and tuple(self.answer.weights) == members else None
         head, foot = theme.px(22), theme.px(58)
@@ -70,13 +70,13 @@ class MixtureView(ComparingView[Entry]):
         bottom = band(rect, rect.height() - foot, foot)
         painter.box(bottom, theme.colour.field, radius=6)
         if not entry:
-            paint_note(painter, bottom, "Fitting…" if len(members) > 1 else "Tick two models or more.")
+            painter.note(bottom, "Fitting…" if len(members) > 1 else "Tick two models or more.")
             return
         scores = [each for each in entry.scores.items() if self.tested or each[0] != "test"]
         for (split, score), cell in side_by_side(bottom, scores):
             name = f"{SPLITS[split]}{' sample' * score.sampled}"
             name = f"dynamic, {name}" if entry.dynamic else f"{name} perplexity"
-            paint_caption(painter, band(cell, theme.px(7), theme.px(16)), name, "centre")
+            painter.caption(band(cell, theme.px(7), theme.px(16)), name, "centre")
             figure = band(cell, theme.px(25), theme.px(26))
             painter.text(figure, perplexity(score.perplexity), size=20, bold=True)
             said = (f"{each.name} {each.text(score)}" for each in MEASURES)
@@ -93,9 +93,8 @@ class MixtureView(ComparingView[Entry]):
         painter.text(
             name.adjusted(size + 8, 0, 0, 0), title, None if ticked else theme.colour.muted, "left", 12.5
         )
-        paint_meter(painter, meter, 1, theme.colour.grid)
+        painter.share(meter, weight or 0, colour)
         if weight is not None:
-            paint_meter(painter, meter, weight, colour)
             painter.text(figure, f"{weight:.2f}", align="right", size=13, bold=True)
         tip = f"Click to {'leave it out' if ticked else 'mix it in'}"
         tip = tip if weight is None else f"{title} has weight {weight:.4f}\n{tip}"

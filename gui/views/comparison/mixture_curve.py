@@ -16,7 +16,7 @@ from gui.views.comparison.comparing import ComparingView
 from gui.views.comparison.summary import is_trained
 from gui.views.view import Table
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import band, paint_caption, paint_note
+from gui.widgets.columns import band
 from gui.widgets.controls import STRETCH, Choice, column, label, row, slider
 from gui.widgets.painter import Align, Painter, around, text_width
 from gui.wording import perplexity
@@ -115,7 +115,7 @@ class MixtureCurveView(ComparingView[Entry]):
 
     def _paint(self, painter: Painter, rect: QRectF) -> None:
         if not (answer := self.answer) or len(self.mixable) < 2:
-            paint_note(painter, rect, self.too_few if len(self.mixable) < 2 else "Scoring both models…")
+            painter.note(rect, self.too_few if len(self.mixable) < 2 else "Scoring both models…")
             return
         shown = (each for each in answer.curves.items() if self.tested or each[0] != "test")
         figures = {split: np.exp(losses.round(6)) for split, losses in shown}
@@ -136,7 +136,7 @@ class MixtureCurveView(ComparingView[Entry]):
         worse: Align = "left" if values[0] > values[-1] else "right"
         side: Align = "centre" if below.height() > theme.px(64) else worse
         caption = band(below, 2, theme.px(16)).adjusted(4, 0, -4, 0)
-        painter.text(caption, "below this line, it beats both", theme.colour.muted, side, 11)
+        painter.caption(caption, "below this line, it beats both", side)
 
         first, second = answer.weights
         colours = self.colour_of(first), self.colour_of(second)
@@ -177,6 +177,6 @@ class MixtureCurveView(ComparingView[Entry]):
         place = QRectF(left, points[best].y() + theme.px(7), width, theme.px(15))
         if 0 < best < SLIDER_STEPS:
             painter.box(place, theme.colour.field)
-            paint_caption(painter, place, words, "centre")
+            painter.caption(place, words, "centre")
         painter.dot(points[best], theme.px(3), theme.colour.ink, theme.colour.card)
         painter.dot(here, theme.px(5.5), theme.colour.accent, theme.colour.card)

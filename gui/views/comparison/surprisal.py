@@ -11,7 +11,7 @@ from gui.context import Context
 from gui.views.comparison.comparing import ComparingView
 from gui.views.view import Table
 from gui.widgets.bars import guess_bar, paint_bars
-from gui.widgets.columns import band, paint_caption, paint_name, paint_note, side_by_side
+from gui.widgets.columns import band, side_by_side
 from gui.widgets.controls import column
 from gui.widgets.painter import Painter, tail
 from gui.widgets.token_grid import Cell, Series, TokenGrid
@@ -102,17 +102,17 @@ class SurprisalView(ComparingView[Surprisal]):
         head = theme.px(34 if apart else 20)
         for (title, each), area in side_by_side(rect, list(picked.items()), 14):
             colour, word = self.colour_of(title), each.ids[0]
-            paint_name(painter, band(area, 0, theme.px(20)), title, colour, bold=True)
+            painter.name(band(area, 0, theme.px(20)), title, colour, bold=True)
             if apart:
                 before = "".join(answer.pieces[: each.pieces.start]) or "\n"
                 before = " ".join(before[:-1].split("\n")) + before[-1].translate(VISIBLE)
                 words = f"after {tail(before, area.width() - theme.px(36), 11)}"
-                paint_caption(painter, band(area, theme.px(18), theme.px(15)), words)
+                painter.caption(band(area, theme.px(18), theme.px(15)), words)
             body = area.adjusted(0, head, 0, 0)
             room = max(int(body.height() // theme.px(24)), 5 if body.height() > theme.px(70) else 3)
             own = [guess for guess in each.guesses[room:] if guess.id == word]
             guesses = (*each.guesses[: room - len(own)], *own)
             if not guesses:
-                paint_note(painter, body, "Undefined: it never saw this context.")
+                painter.note(body, "Undefined: it never saw this context.")
             bars = [guess_bar(guess, colour if guess.id == word else None) for guess in guesses]
             paint_bars(painter, body, bars, full, self.guesses)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF
 from engine.api.embeddings import GetNeighbours, Neighbourhood
 from gui import theme
 from gui.views.view import PictureView, Table
-from gui.widgets.columns import band, paint_note
+from gui.widgets.columns import band
 from gui.widgets.painter import Painter, around
 from gui.wording import number
 
@@ -33,7 +33,7 @@ class AngleView(PictureView[Neighbourhood]):
     def paint(self, painter: Painter, rect: QRectF, answer: Neighbourhood) -> None:
         lengths = np.linalg.norm(answer.vectors[:2], axis=1)
         if not answer.neighbours or not lengths.all():
-            paint_note(painter, rect, "There are no two arrows to compare.")
+            painter.note(rect, "There are no two arrows to compare.")
             return
         nearest, muted = answer.neighbours[0], theme.colour.muted
         angle = math.degrees(math.acos(np.clip(nearest.similarity, -1, 1)))

@@ -9,7 +9,6 @@ from engine.api.embeddings import GetNeighbours, Neighbourhood
 from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
-from gui.widgets.columns import paint_caption
 from gui.widgets.controls import Note, TextField, column
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number
@@ -63,8 +62,8 @@ class NeighboursView(AnswerView[Neighbourhood]):
         strip = QRectF(left, 0, rect.width() - left - theme.px(40), head)
         shown, length = vectors.shape[1], answer.vectors.shape[1]
         numbers = f"its {length} numbers" if shown == length else f"{shown} of {length} numbers"
-        paint_caption(painter, strip, numbers, "centre")
-        paint_caption(painter, QRectF(0, 0, rect.width(), head), "cosine", "right")
+        painter.caption(strip, numbers, "centre")
+        painter.caption(QRectF(0, 0, rect.width(), head), "cosine", "right")
         for place, (word, cosine) in enumerate(rows):
             line = QRectF(0, head + place * pitch, rect.width(), pitch)
             cells = QRectF(left, line.y() + 3, strip.width(), pitch - 6)

@@ -14,7 +14,7 @@ from gui.views.generation.sample_text import SampleText, spelled_hint
 from gui.views.generation.writing import WritingView
 from gui.views.view import Table
 from gui.widgets.bars import guess_bar, paint_bars
-from gui.widgets.columns import band, paint_caption
+from gui.widgets.columns import band
 from gui.widgets.controls import STRETCH, Panel, button, column, row
 from gui.widgets.form import SettingRow
 from gui.widgets.painter import Painter, tail, text_width
@@ -138,7 +138,7 @@ class GenerateView(WritingView):
         head = theme.px(18)
         text = answer.prompt + "".join(each.piece for each in earlier)
         before = tail(text[-200:].replace("\n", "¶") or "¶", rect.width() - text_width("after “”", 11), 11)
-        paint_caption(painter, band(rect, 0, head), f"after “{before}”")
+        painter.caption(band(rect, 0, head), f"after “{before}”")
         colour = self.colour_of(sample.title)
         bars = [
             guess_bar(guess, colour if guess == token.choice else None, 3) for guess in token.alternatives

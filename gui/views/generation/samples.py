@@ -18,7 +18,7 @@ from gui.views.generation.sample_text import SampleText, is_indented, spelled_hi
 from gui.views.generation.writing import WritingView
 from gui.views.view import Table
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import band, paint_name
+from gui.widgets.columns import band
 from gui.widgets.controls import clear, column, label, row
 from gui.widgets.painter import Painter
 
@@ -55,7 +55,7 @@ class SamplePanel(QWidget):
         sample, line = self.sample, theme.px(15)
         painter.box(QRectF(rect.right() - 3, 2, 3, rect.height() - 4), self._colour, radius=1.5)
         area = rect.adjusted(0, 0, -9, 0)
-        paint_name(painter, band(area, 0, theme.px(18)), sample.title, self._colour, bold=True)
+        painter.name(band(area, 0, theme.px(18)), sample.title, self._colour, bold=True)
         lengths = [len(span) for span in sample.copies or ()]
         copied = sum(lengths) / max(len(sample.tokens), 1)
         said = [f"{copied:.0%} copied" + (f", longest {max(lengths)}" if copied else "")]

@@ -7,7 +7,7 @@ from engine.api.long_range import CompareEdit, Reaction, Reactions
 from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
-from gui.widgets.columns import paint_caption, side_by_side, stacked
+from gui.widgets.columns import side_by_side, stacked
 from gui.widgets.controls import Note, TextField, column, label
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number, percent
@@ -84,11 +84,11 @@ class EditView(AnswerView[Reactions]):
         painter.text(line.adjusted(text_width(title, 13, True) + 8, 0, 0, 0), summary, None, "left", 13, True)
         self.canvas.spot(QRectF(line), model.run, f"Total variation distance: {number(model.moved, 4)}")
         line.translate(0, theme.px(17))
-        paint_caption(painter, line, reason)
+        painter.caption(line, reason)
         line.translate(0, theme.px(18))
         for words, fill, inset in (("original", theme.colour.faint, 0), ("edited", colour, theme.px(70))):
             painter.box(QRectF(line.x() + inset, line.center().y() - 3, 12, 6), fill, radius=2)
-            paint_caption(painter, line.adjusted(inset + 16, 0, 0, 0), words)
+            painter.caption(line.adjusted(inset + 16, 0, 0, 0), words)
 
         body = QRectF(line.bottomLeft(), rect.bottomRight())
         shifts = model.shifts[: max(int(body.height() / theme.px(19)), 1)]
@@ -101,6 +101,6 @@ class EditView(AnswerView[Reactions]):
             for top, chance, fill in ((0.12, shift.before, theme.colour.faint), (0.5, shift.after, colour)):
                 bar = QRectF(row.x() + left, row.y() + top * pitch, max(span * chance, 1), pitch * 0.34)
                 painter.box(bar, fill, radius=2)
-            paint_caption(painter, row, f"{shift.before:.2f} → {shift.after:.2f}", "right")
+            painter.caption(row, f"{shift.before:.2f} → {shift.after:.2f}", "right")
             tip = f"P({shift.label})\noriginal: {number(shift.before, 6)}\nedited: {number(shift.after, 6)}"
             self.canvas.spot(row, (model.run, shift.label), tip)

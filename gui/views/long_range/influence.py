@@ -7,7 +7,6 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
 from gui.widgets.bars import paint_upright
-from gui.widgets.columns import paint_caption
 from gui.widgets.controls import column
 from gui.widgets.painter import Painter, text_width
 from gui.widgets.token_grid import TokenGrid
@@ -76,5 +75,5 @@ class InfluenceView(AnswerView[Influences]):
         if blind.isValid():
             blind = blind.intersected(band).adjusted(1, text, -1, -1)
             painter.box(blind, theme.colour.field, radius=4)
-            paint_caption(painter, blind, "out of sight: exactly 0", "centre")
+            painter.caption(blind, "out of sight: exactly 0", "centre")
         painter.line(band.bottomLeft(), QPointF(band.right(), band.bottom()), theme.colour.border)

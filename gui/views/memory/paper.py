@@ -10,7 +10,7 @@ from engine.api.memory import ElmanSteps, WorkElman
 from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
-from gui.widgets.columns import band, paint_caption, side_by_side
+from gui.widgets.columns import band, side_by_side
 from gui.widgets.controls import Note, column
 from gui.widgets.painter import Painter, around, text_width
 from gui.wording import number, rounded
@@ -96,7 +96,7 @@ class ElmanPaperView(AnswerView[ElmanSteps]):
             width = text_width(sign, 16) + 24
             painter.text(QRectF(x, rect.y(), width, tall), sign, size=16)
             grid = self._paint_grid(painter, QPointF(x + width, rect.y()), values, pitch)
-            paint_caption(painter, band(grid, tall + 2, theme.px(16)).adjusted(-30, 0, 30, 0), name, "centre")
+            painter.caption(band(grid, tall + 2, theme.px(16)).adjusted(-30, 0, 30, 0), name, "centre")
             x = grid.right()
 
     def _paint_grid(self, painter: Painter, corner: QPointF, values: Floats, pitch: float) -> QRectF:

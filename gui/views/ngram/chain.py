@@ -9,7 +9,7 @@ from gui.context import Context
 from gui.views.ngram.counts import ExplainedView
 from gui.views.ngram.working import FORMS, Line, by_rule, working
 from gui.views.view import Table
-from gui.widgets.columns import band, columns, paint_header, paint_meter, stacked
+from gui.widgets.columns import band, columns, paint_header, stacked
 from gui.widgets.controls import column, scrolling
 from gui.widgets.direction import isolated, right_to_left
 from gui.widgets.form import SPELLED
@@ -62,13 +62,8 @@ class ChainView(ExplainedView):
         if rule := by_rule(answer, self.token):
             lines.append(rule[0])
         head, foot = theme.px(HEAD), theme.px(FOOT)
-        titles: list[tuple[str, Align]] = [
-            ("", "left"),
-            ("Context and token", "left" if self._mirrored else "right"),
-            (form.heads[0], "right"),
-            *((title, "left") for title in form.heads[1:]),
-        ]
-        paint_header(painter, band(rect, 0, head - 1), SHARES, titles)
+        titles, aligns = ("", "Context and token", *form.heads), "<<><<<" if self._mirrored else "<>><<<"
+        paint_header(painter, band(rect, 0, head - 1), SHARES, titles, aligns)
         full = max(line.own + line.borrowed for line in lines) or 1
         for line, strip in stacked(rect.adjusted(0, head, 0, -foot), lines, 70):
             if line is final:
@@ -103,5 +98,5 @@ class ChainView(ExplainedView):
         painter.text(second, line.second, align="left", size=12.5)
         ink = theme.colour.problem if line.result in ("= 0", "undefined") else None
         painter.text(result, line.result, ink, "left", 12.5, bold=True)
-        paint_meter(painter, meter, (line.own + line.borrowed) / full, theme.colour.faint)
-        paint_meter(painter, meter, line.own / full, theme.colour.counts)
+        painter.meter(meter, (line.own + line.borrowed) / full, theme.colour.faint)
+        painter.meter(meter, line.own / full, theme.colour.counts)

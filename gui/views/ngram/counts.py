@@ -11,7 +11,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
 from gui.widgets.bars import Bar, paint_bars
-from gui.widgets.columns import band, paint_caption, paint_note, side_by_side
+from gui.widgets.columns import band, side_by_side
 from gui.widgets.controls import column
 from gui.widgets.direction import isolated
 from gui.widgets.painter import Painter, text_width
@@ -151,11 +151,11 @@ class CountsView(ExplainedView):
                 heading = f"after the last {len(link.context)}"
             painter.text(band(area, 0, line), heading, align="left", bold=True)
             seen = f"{link.context_count:,} in all, {link.distinct:,} different" if link.distinct else ""
-            paint_caption(painter, band(area, line, line), seen)
+            painter.caption(band(area, line, line), seen)
             body = area.adjusted(0, 2 * line + 2, 0, 0)
             if not link.distinct:
                 painter.box(body, theme.colour.field, radius=6)
-                paint_note(painter, body, "Never seen")
+                painter.note(body, "Never seen")
                 continue
             room = min(max(int(body.height() // theme.px(18)), 2), len(self.token.links[0].followers))
             followers = list(link.followers[:room])

@@ -11,7 +11,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import A, AnswerView, PictureView, Table
 from gui.widgets.chart import Curve, LineChart
-from gui.widgets.columns import band, columns, paint_note
+from gui.widgets.columns import band, columns
 from gui.widgets.controls import column
 from gui.widgets.frame import Scale
 from gui.widgets.painter import Painter
@@ -44,7 +44,7 @@ class UnseenView(CensusView[Census], PictureView[Census]):
 
     def paint(self, painter: Painter, rect: QRectF, census: Census) -> None:
         if not census.unseen:
-            paint_note(painter, rect, "This text is too short to hold any out, so nothing is unseen.")
+            painter.note(rect, "This text is too short to hold any out, so nothing is unseen.")
             return
         alike = [run for run in self.status.runs if run.config.tokeniser == self.status.run.config.tokeniser]
         orders = {run.config.order for run in alike if "counts" in run.traits}

@@ -9,7 +9,7 @@ from engine.api.requests import OpenText
 from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table, View
-from gui.widgets.columns import band, columns, paint_caption, paint_note
+from gui.widgets.columns import band, columns
 from gui.widgets.controls import STRETCH, Choice, button, column, row
 from gui.widgets.painter import Painter, text_width
 from gui.wording import probability
@@ -101,7 +101,7 @@ class TableView(AnswerView[CountTable]):
 
     def _paint(self, painter: Painter, rect: QRectF, table: CountTable) -> None:
         if not table.contexts:
-            paint_note(painter, rect, "No line is that long. Choose a lower order.")
+            painter.note(rect, "No line is that long. Choose a lower order.")
             return
         pitch = min(rect.height() / (len(table.contexts) + 1), theme.px(42))
         stretch = min((rect.width() - self._left) / sum(self._widths), 2.2)
@@ -124,7 +124,7 @@ class TableView(AnswerView[CountTable]):
             painter.text(cell.translated(0, seen.y()), word, size=size, bold=True)
         corner = QRectF(seen.x(), seen.y(), self._left, pitch)
         painter.box(corner, theme.colour.card)
-        paint_caption(painter, corner.adjusted(0, 0, -8, 0), "after ↓  next →", "right")
+        painter.caption(corner.adjusted(0, 0, -8, 0), "after ↓  next →", "right")
 
     def _paint_row(
         self, painter: Painter, cells: list[QRectF], table: CountTable, line: int, size: float

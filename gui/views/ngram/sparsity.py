@@ -8,19 +8,10 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, PictureView, Table
 from gui.widgets.bars import guess_bar, paint_bars
-from gui.widgets.columns import (
-    band,
-    columns,
-    paint_header,
-    paint_name,
-    paint_note,
-    paint_share,
-    side_by_side,
-    stacked,
-)
+from gui.widgets.columns import band, columns, paint_header, side_by_side, stacked
 from gui.widgets.controls import column
 from gui.widgets.direction import isolated, right_to_left
-from gui.widgets.painter import Align, Painter, text_width
+from gui.widgets.painter import Painter, text_width
 from gui.wording import rounded
 
 SHARES = (17, 12, 8, 33, 9, 34)
@@ -78,13 +69,13 @@ class SparsityView(SparseView):
         full = max((guess.probability for _, _, guesses, _ in panels for guess in guesses), default=1)
         head = theme.px(22)
         for (title, colour, guesses, note), area in side_by_side(rect, panels, 18):
-            paint_name(painter, band(area, 0, head), title, colour, bold=True)
+            painter.name(band(area, 0, head), title, colour, bold=True)
             body = area.adjusted(0, head + 2, 0, 0)
             if guesses:
                 paint_bars(painter, body, [guess_bar(each, colour) for each in guesses], full, self.canvas)
             else:
                 painter.box(body, theme.colour.field, radius=6)
-                paint_note(painter, body.adjusted(6, 0, -6, 0), note)
+                painter.note(body.adjusted(6, 0, -6, 0), note)
 
 
 class SwapsView(SparseView, PictureView[Sparsity]):
@@ -104,21 +95,16 @@ class SwapsView(SparseView, PictureView[Sparsity]):
 
     def paint(self, painter: Painter, rect: QRectF, answer: Sparsity) -> None:
         if not answer.network or not answer.context:
-            paint_note(
-                painter, rect, "This needs an n-gram of order 2 or more, and a network with its Tokens."
-            )
+            painter.note(rect, "This needs an n-gram of order 2 or more, and a network with its Tokens.")
             return
         chips, head = theme.px(28), theme.px(20)
         self._paint_chips(painter, band(rect, 0, chips - 4), answer)
         rect = rect.adjusted(6, chips, -6, 0)
         if not answer.swaps:
-            paint_note(painter, rect, "This token has no word vector of its own. Click another.")
+            painter.note(rect, "This token has no word vector of its own. Click another.")
             return
-        titles: list[tuple[str, Align]] = [
-            ("Nearest words", "right"), ("Cosine", "left"), ("", "left"),
-            ("Put in its place", "left"), ("Seen", "right"), ("and followed by", "left"),
-        ]  # fmt: skip
-        paint_header(painter, band(rect, 0, head - 1), SHARES, titles)
+        titles = "Nearest words", "Cosine", "", "Put in its place", "Seen", "and followed by"
+        paint_header(painter, band(rect, 0, head - 1), SHARES, titles, "><<<><")
         for swap, strip in stacked(rect.adjusted(0, head, 0, 0), answer.swaps, 70):
             word, meter, cosine, phrase, count, followers = columns(strip, SHARES)
             ink, seen = (None, True) if swap.count else (theme.colour.muted, False)
@@ -126,7 +112,7 @@ class SwapsView(SparseView, PictureView[Sparsity]):
                 shade = 0.18 * max(swap.neighbour.similarity, 0) ** 3
                 painter.box(strip.adjusted(-6, 1, 6, -1), theme.tint(self.colour, shade), radius=6)
             painter.text(word, swap.neighbour.label, align="right", size=12.5, bold=seen)
-            paint_share(painter, meter, max(swap.neighbour.similarity, 0), self.colour)
+            painter.share(meter, max(swap.neighbour.similarity, 0), self.colour)
             painter.text(cosine, rounded(swap.neighbour.similarity), theme.colour.muted, "left")
             painter.text(phrase, swap.phrase, ink, "left", 12.5)
             painter.text(count, f"{swap.count:,} ×" if seen else "never", ink, "right", 12.5, bold=seen)

@@ -12,7 +12,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, PictureView, Table
 from gui.widgets.bars import guess_bar, paint_bars
-from gui.widgets.columns import band, paint_caption, paint_note, paint_share, side_by_side
+from gui.widgets.columns import band, side_by_side
 from gui.widgets.controls import Note, button, column
 from gui.widgets.direction import right_to_left
 from gui.widgets.painter import Painter
@@ -93,7 +93,7 @@ class ByHandView(SentenceView):
         bars = area.adjusted(0, theme.px(84), 0, -theme.px(20))
         unit = bars.height() / max([4, *filter(math.isfinite, bits)])
         for name, top in (("true word", 0), ("its probability", 40), ("surprise, in bits", 130)):
-            paint_caption(painter, QRectF(0, theme.px(top), gutter, theme.px(28)), name)
+            painter.caption(QRectF(0, theme.px(top), gutter, theme.px(28)), name)
         places = list(range(len(bits)))[:: -1 if right_to_left([each.label for each in answer.tokens]) else 1]
         for place, cell in side_by_side(area, places, 5):
             self._paint_token(painter, cell, place, answer.tokens[place].label, bits[place])
@@ -133,7 +133,7 @@ class ByHandView(SentenceView):
         self.canvas.spot(cell, place, tip * (not math.isnan(bits)), self.selecting(token=place))
         track = band(cell, theme.px(36), theme.px(20)).adjusted(4, 0, -4, 0)
         colour = theme.colour.accent if own else self.colour_of(self.status.run.title)
-        paint_share(painter, track, chance, colour)
+        painter.share(track, chance, colour)
         painter.dot(
             QPointF(track.x() + chance * track.width(), track.center().y()), 5, theme.colour.card, colour, 2
         )
@@ -166,6 +166,6 @@ class ExpectedView(SentenceView, PictureView[ScoredSentence]):
     def paint(self, painter: Painter, rect: QRectF, answer: ScoredSentence) -> None:
         token, colour = answer.tokens[self.picked], self.colour_of(self.status.run.title)
         if not token.guesses:
-            paint_note(painter, rect, "Nothing: it never saw this context.")
+            painter.note(rect, "Nothing: it never saw this context.")
         bars = [guess_bar(each, colour if each.id == token.id else None) for each in token.guesses]
         paint_bars(painter, rect, bars, canvas=self.canvas)

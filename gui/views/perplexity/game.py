@@ -11,9 +11,9 @@ from engine.api.perplexity import DealGame, Game, Round
 from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
-from gui.widgets.columns import band, columns, paint_caption, paint_header, paint_name, stacked
+from gui.widgets.columns import band, columns, paint_header, stacked
 from gui.widgets.controls import STRETCH, button, column, row
-from gui.widgets.painter import Align, Painter, tail, text_width
+from gui.widgets.painter import Painter, tail, text_width
 from gui.wording import percent, perplexity
 
 LEAST = 0.01
@@ -138,7 +138,7 @@ class GameView(AnswerView[Game]):
     def _paint_bets(self, painter: Painter, rect: QRectF, now: Round) -> None:
         play, line = self.play, theme.px(18)
         advice = "Only the bet on the true word counts." if play.revealed else "Drag a bar to move your bet."
-        paint_caption(painter, band(rect, 0, line), advice, "centre")
+        painter.caption(band(rect, 0, line), advice, "centre")
         for option, strip in stacked(rect.adjusted(0, line, 0, 0), range(len(now.options)), 42):
             name, cell, figure = columns(strip, (22, 60, 18))
             bet, came = play.bets[play.at][option], play.revealed and option == now.true
@@ -158,15 +158,14 @@ class GameView(AnswerView[Game]):
         done, head = self.play.done, theme.px(22)
         shares = (24, *[12] * len(game.rounds), 22)
         words = [each.options[each.true] if at < done else "?" for at, each in enumerate(game.rounds)]
-        titles: list[tuple[str, Align]] = [("Bet on the true word", "left")]
-        titles += [(word, "centre") for word in words]
-        paint_header(painter, band(rect, 0, head), shares, [*titles, ("Perplexity: lower wins", "right")])
+        titles = "Bet on the true word", *words, "Perplexity: lower wins"
+        paint_header(painter, band(rect, 0, head), shares, titles, f"<{'^' * len(words)}>")
         players = list(self._on_the_truth(game).items())
         best = min(_score(bets) for _, bets in players)
         for (name, bets), strip in stacked(rect.adjusted(0, head + 3, 0, 0), players, 32):
             colour = theme.colour.accent if name == YOU else self.colour_of(name)
             first, *cells, last = columns(strip, shares, 4)
-            paint_name(painter, first, name, colour, name == YOU)
+            painter.name(first, name, colour, name == YOU)
             for bet, cell in zip(bets, cells, strict=False):
                 painter.box(cell.adjusted(0, 2, 0, -2), theme.tint(colour, 0.05 + 0.4 * bet), radius=4)
                 painter.text(cell, ">99%" if bet > 0.995 else percent(bet), size=13)

@@ -10,9 +10,9 @@ from gui import theme
 from gui.context import Context
 from gui.views.comparison.measures import BITS, measure_for
 from gui.views.view import Table, View
-from gui.widgets.columns import band, columns, paint_caption, paint_meter, paint_name, paint_note, stacked
+from gui.widgets.canvas import Canvas
+from gui.widgets.columns import band, columns, stacked
 from gui.widgets.controls import column
-from gui.widgets.growing import GrowingCanvas
 from gui.widgets.painter import Painter
 
 SHARES = (20, 40, 40)
@@ -24,7 +24,7 @@ class HeldOutView(View):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.canvas = GrowingCanvas("Scores on training and held-out text", self._paint, (700, 260))
+        self.canvas = Canvas("Scores on training and held-out text", self._paint, (700, 260))
         self.cover = self.toggling("covered", "Cover", "Hide the held-out scores, to guess them")
         self.controls = [self.cover]
         self.setLayout(column(self.canvas))
@@ -67,7 +67,7 @@ class HeldOutView(View):
         for (run, *two), strip in rows:
             name, *cells = columns(strip, SHARES, 24)
             painter.line(strip.topLeft(), strip.topRight(), theme.colour.grid)
-            paint_name(painter, name, run.title, self.colour_of(run.title))
+            painter.name(name, run.title, self.colour_of(run.title))
             for score, cell in zip(two[: 2 - self.covered], cells, strict=False):
                 figure, meter = columns(cell, (22, 78))
                 endless = bool(score and math.isinf(length(score)))
@@ -77,12 +77,12 @@ class HeldOutView(View):
                     if endless:
                         y = meter.center().y()
                         painter.arrow(QPointF(meter.x(), y), QPointF(meter.right(), y), theme.colour.ink, 2)
-                        paint_caption(painter, meter.translated(0, -theme.px(12)), "without end", "centre")
+                        painter.caption(meter.translated(0, -theme.px(12)), "without end", "centre")
                     else:
-                        paint_meter(painter, meter, length(score) / full, self.colour_of(run.title))
+                        painter.meter(meter, length(score) / full, self.colour_of(run.title))
                     sample = "a sample of " * score.sampled
                     self.canvas.spot(cell, (run.title, cell.x()), f"On {sample}{score.count:,} tokens")
         if self.covered and rows:
             hidden = band(halves[1], head + 4, rows[-1][1].bottom() - head - 8)
             painter.box(hidden, theme.colour.grid, radius=8)
-            paint_note(painter, hidden, "Covered")
+            painter.note(hidden, "Covered")

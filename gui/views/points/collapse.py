@@ -70,7 +70,7 @@ class CollapseView(PictureView[Collapse]):
         painter.text(between, "=" if answer.linear else "≠", size=20, bold=True)
         below = QRectF(0, place.bottom() + 1, 2 * wide + theme.px(34), line)
         axes = "{} across, {} up".format(*answer.axes)[:30]
-        painter.text(below, axes, theme.colour.muted, "left", 11)
+        painter.caption(below, axes)
         scale = below.adjusted(text_width(axes, 11) + 12, 0, 0, 0)
         painter.colour_scale(scale, limit)
         size = answer.matrix.size + answer.bias.size

@@ -218,7 +218,7 @@ class NetworkView(PictureView[Network]):
         value, name = layer.bias.values.item(index), layer.names[index]
         if room and layer.activation == "softmax":
             below = QRectF(cell.center().x() - theme.px(34), cell.bottom() + 2, theme.px(64), theme.px(13))
-            painter.text(below, name, theme.colour.muted, size=11)
+            painter.caption(below, name, "centre")
         if room and layer.activation != "softmax":
             # Where the weights carry their numbers, the bias looks like one of them, and as clickable.
             chip = layer.weight.values.size <= MOST_WRITTEN and cell.width() >= theme.px(56)
@@ -230,7 +230,7 @@ class NetworkView(PictureView[Network]):
                 painter.tag(place.center(), [(text, theme.colour.ink)], 11)
             else:
                 painter.box(place, theme.tint(theme.colour.card, 0.8), radius=4)
-                painter.text(place, text, theme.colour.muted, size=11)
+                painter.caption(place, text, "centre")
         else:
             place = painter.dot(
                 cell.bottomRight() - QPointF(0, 3), theme.px(3.5), shade, theme.colour.ink, 0.8
@@ -250,7 +250,7 @@ class NetworkView(PictureView[Network]):
         words = f"Lines{' and cells' * matrices}: weights. b, or a dot: the bias."
         if any(layer.dead.any() for layer in network.layers):
             words = "Hatched units are dead: off for every training point."
-        painter.text(rect.adjusted(0, 0, -wide - 8, 0), words, theme.colour.muted, "left", 11)
+        painter.caption(rect.adjusted(0, 0, -wide - 8, 0), words)
 
     def tabulate(self, answer: Network) -> Table:
         rows: list[tuple[str | float, ...]] = [("from", "to", "weight", "gradient")]

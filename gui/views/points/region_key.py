@@ -72,4 +72,4 @@ def paint_key(
     low, high = ("y = 0", "1") if dots.classes and not answer.unit else (tick_text(-limit), tick_text(limit))
     if not dots.classes and not answer.unit:
         low, high = (tick_text(float(f"{dots.in_table(end):.3g}")) for end in (-limit, limit))
-    painter.colour_scale(line, ends=(low, high), strength=WASH if dots.classes else 1)
+    painter.colour_scale(line, ends=(low, high), strength=lambda y: y * (WASH if dots.classes else 1))

@@ -15,7 +15,6 @@ from gui.context import Context
 from gui.views.points import marks
 from gui.views.points.region_key import paint_key, shades
 from gui.views.view import AnswerView, Table
-from gui.widgets.columns import paint_note
 from gui.widgets.controls import Caption, Choice, button, column, row
 from gui.widgets.frame import Frame, Scale, paint_lines, tick_text
 from gui.widgets.icons import icon
@@ -122,7 +121,7 @@ class RegionsView(AnswerView[Regions]):
                     frame.point(answer.learned_from), theme.px(16), None, theme.colour.ink, 1.6 * theme.scale
                 )
         if not len(pixels) and self.status.has_data:
-            paint_note(painter, square.adjusted(12, 0, -12, 0), "Pick a class below, and paint points here.")
+            painter.note(square.adjusted(12, 0, -12, 0), "Pick a class below, and paint points here.")
         key = QRectF(0, square.bottom() + theme.px(32), rect.width(), theme.px(38))
         brush = self._brush if self._paints else None
         paint_key(painter, self.canvas, key, answer, crossed, brush, lambda at: self.context.select(brush=at))

@@ -8,7 +8,7 @@ from gui.context import Context
 from gui.views.points.figures import listed, short
 from gui.views.view import AnswerView, Table
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import band, columns, paint_note
+from gui.widgets.columns import band, columns
 from gui.widgets.controls import column
 from gui.widgets.painter import Painter
 
@@ -81,7 +81,7 @@ class RuleView(AnswerView[RuleLog]):
             return
         if not log.turns and not self.status.run.finished:
             below = rect.adjusted(0, words.bottom() + 2 * tall, 0, 0)
-            paint_note(painter, below, "Press One update to take this case, or Train to go on.")
+            painter.note(below, "Press One update to take this case, or Train to go on.")
         room = max(int((rect.height() - words.bottom()) // tall) - 1, 1)
         turns = [*log.turns, *([] if self.status.run.finished else [log.coming])]
         in_cycle = log.turns[-log.cycle :] if log.cycle else ()

@@ -8,7 +8,6 @@ from gui import theme
 from gui.context import Context
 from gui.views.recurrent.marks import chosen_unit, paint_lead_up, unit_count, unit_title
 from gui.views.view import AnswerView, Table
-from gui.widgets.columns import paint_caption
 from gui.widgets.controls import STRETCH, button, column, row, toggle
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number, perplexity, probability
@@ -94,8 +93,8 @@ class AblationView(AnswerView[Ablation]):
 
         line = QRectF(0, line.bottom(), rect.width(), pitch)
         caption = "The words that suffer most" if answer.changes else "No word is predicted worse."
-        paint_caption(painter, line, caption)
-        paint_caption(painter, line, "probability" * bool(answer.changes), "right")
+        painter.caption(line, caption)
+        painter.caption(line, "probability" * bool(answer.changes), "right")
         bar, figures = theme.px(40), theme.px(92)
         colour = theme.run_colours(self.status)[self.status.active]
         for index, change in enumerate(answer.changes[: int((rect.bottom() - line.bottom()) / pitch)]):
@@ -107,6 +106,6 @@ class AblationView(AnswerView[Ablation]):
             for chance, fill in ((change.before, theme.tint(colour, 0.25)), (change.after, colour)):
                 painter.box(QRectF(words.right() + 8, line.y() + 4, bar * chance, pitch - 8), fill, radius=2)
             chances = f"{probability(change.before, 2)} → {probability(change.after, 2)}"
-            paint_caption(painter, line, chances, "right")
+            painter.caption(line, chances, "right")
             tip = f"P({change.pieces[-1].strip()}) = {number(change.before, 4)}"
             self.canvas.spot(QRectF(line), index, f"{tip}\nsilenced: {number(change.after, 4)}")

@@ -6,7 +6,6 @@ from engine.api.recurrent import Extremes, GetExtremes
 from gui import theme
 from gui.views.recurrent.marks import chosen_unit, paint_lead_up, shade, unit_title
 from gui.views.view import PictureView, Table
-from gui.widgets.columns import paint_caption
 from gui.widgets.painter import Painter
 from gui.wording import number
 
@@ -35,12 +34,12 @@ class ExtremesView(PictureView[Extremes]):
         line = QRectF(0, 0, rect.width(), pitch)
         highest, lowest = answer.highest[: lines - lines // 2], answer.lowest[: lines // 2]
         for name, places in ("Highest", highest), ("Lowest", lowest):
-            paint_caption(painter, line, f"{name}, just after the word in bold")
+            painter.caption(line, f"{name}, just after the word in bold")
             line.translate(0, pitch)
             for index, place in enumerate(places):
                 shades = [shade(value, answer.scale) for value in place.values]
                 paint_lead_up(painter, line.adjusted(0, 0, -room, 0), place.pieces, shades)
                 value = place.values[-1]
-                paint_caption(painter, line, number(value, 2, answer.scale.signed), "right")
+                painter.caption(line, number(value, 2, answer.scale.signed), "right")
                 self.canvas.spot(QRectF(line), (name, index), f"Its value: {number(value, 4)}")
                 line.translate(0, pitch)

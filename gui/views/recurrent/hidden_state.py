@@ -15,7 +15,6 @@ from gui.views.recurrent.order import arrange, steadiest
 from gui.views.view import AnswerView, Table
 from gui.widgets.bars import paint_upright
 from gui.widgets.colour_key import ColourKey
-from gui.widgets.columns import paint_caption
 from gui.widgets.controls import Note, TextField, button, column, row
 from gui.widgets.painter import Painter
 from gui.widgets.token_grid import TokenGrid
@@ -131,8 +130,8 @@ class HiddenStateView(AnswerView[HiddenStates]):
         painter.setClipping(False)
         painter.box(heat, None, theme.colour.border)
         side = QRectF(0, rect.bottom() - foot, gutter - 6, foot)
-        paint_caption(painter, side, "surprise", "right")
-        paint_caption(painter, QRectF(0, 0, side.width(), head), "reads", "right")
+        painter.caption(side, "surprise", "right")
+        painter.caption(QRectF(0, 0, side.width(), head), "reads", "right")
         self._paint_rows(painter, heat, columns, answer.depth)
 
     def _paint_rows(self, painter: Painter, heat: QRectF, columns: dict[int, QRectF], depth: int) -> None:
@@ -144,7 +143,7 @@ class HiddenStateView(AnswerView[HiddenStates]):
             name = QRectF(0, top + tall / 2 - theme.px(7), theme.px(56), theme.px(14))
             if abs(clash := name.center().y() - chosen) < theme.px(14):  # With the chosen unit's name.
                 name.translate(0, math.copysign(theme.px(14), clash) - clash)
-            paint_caption(painter, name, f"layer {layer + 1}", "right")
+            painter.caption(name, f"layer {layer + 1}", "right")
         for place, unit in enumerate(self.order.tolist()):
             band = QRectF(heat.x(), heat.y() + place * pitch, heat.width(), pitch)
             tip = partial(self._unit_tip, unit, columns)

@@ -8,7 +8,6 @@ from gui.context import Context
 from gui.views.recurrent.marks import chosen_unit, unit_title
 from gui.views.view import AnswerView, Table
 from gui.widgets.bars import Bar, paint_bars
-from gui.widgets.columns import paint_caption
 from gui.widgets.controls import STRETCH, Note, button, column, row, toggle
 from gui.widgets.painter import Painter
 from gui.wording import number
@@ -96,7 +95,7 @@ class TrackersView(AnswerView[Trackers]):
     def _paint(self, painter: Painter, rect: QRectF, answer: Trackers) -> None:
         head = theme.px(18)
         caption = "Tells marked from unmarked (50% is chance)"
-        paint_caption(painter, QRectF(0, 0, rect.width(), head), caption)
+        painter.caption(QRectF(0, 0, rect.width(), head), caption)
         best = answer.best[: max(int((rect.height() - head) / theme.px(17)), 1)]
         paint_bars(painter, rect.adjusted(0, head, 0, 0), [*map(self._bar, best)], 0.5, self.canvas)
 

@@ -8,7 +8,7 @@ from engine.api.rescoring import Candidate, RankCandidates, Ranking
 from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
-from gui.widgets.columns import band, columns, paint_caption, paint_name, paint_share, stacked
+from gui.widgets.columns import band, columns, stacked
 from gui.widgets.controls import column
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number, probability
@@ -53,9 +53,9 @@ class CandidatesView(AnswerView[Ranking]):
         titles = [title for title in answer.models if title in shown]
         for title, block in stacked(rect, titles, HEAD + count * TALLEST + 14):
             name, total, share = columns(band(block, 0, theme.px(HEAD)), SHARES)
-            paint_name(painter, name, title, self.colour_of(title), bold=True)
-            paint_caption(painter, total, "log P", "right")
-            paint_caption(painter, share, "share", "right")
+            painter.name(name, title, self.colour_of(title), bold=True)
+            painter.caption(total, "log P", "right")
+            painter.caption(share, "share", "right")
             painter.line(name.bottomLeft(), share.bottomRight(), theme.colour.border)
             candidates = answer.models[title]
             rows = stacked(block.adjusted(0, theme.px(HEAD + 3), 0, 0), candidates, TALLEST)
@@ -74,7 +74,7 @@ class CandidatesView(AnswerView[Ranking]):
         start = next((at for at in range(first) if max(sum(n[at:]) for n in needs) <= words.width()), first)
         left = words.left() + theme.px(16) * bool(start)
         squeeze = min(1, (words.right() - left) / max(max(sum(each[start:]) for each in needs), 1))
-        paint_caption(painter, words, "…" * bool(start))
+        painter.caption(words, "…" * bool(start))
         for place in range(start, len(own.tokens)):
             token, chance = own.tokens[place], math.exp(own.log_probs[place])
             cell = QRectF(left, words.top(), _width(token) * squeeze - 3, words.height())
@@ -83,13 +83,13 @@ class CandidatesView(AnswerView[Ranking]):
             painter.box(cell, theme.tint(colour, 0.16) if differs else theme.colour.field, radius=5)
             middle = band(cell, cell.height() / 2 - theme.px(16), theme.px(18))
             painter.text(middle, token, size=14, bold=differs)
-            painter.text(middle.translated(0, theme.px(16)), _chance(chance), theme.colour.muted, size=11)
+            painter.caption(middle.translated(0, theme.px(16)), _chance(chance), "centre")
             tip = f"P({token} | what came before) = {probability(chance, 4)}"
             tip += f"\nlog P = {number(own.log_probs[place])}"
             self.canvas.spot(cell, (title, own.text, place), tip)
         painter.text(total, number(sum(own.log_probs), 1), align="right", size=14, bold=best)
         meter, figure = columns(share, (1, 1), 4)
-        paint_share(painter, meter, own.share, colour)
+        painter.share(meter, own.share, colour)
         said = ">99.9%" if own.share > 0.999 else "<0.1%" if own.share < 0.001 else f"{own.share:.1%}"
         painter.text(figure, said, align="right", size=13, bold=best)
         tip = f"P = {probability(math.exp(sum(own.log_probs)))}: the product of its tokens’ probabilities"

@@ -10,9 +10,9 @@ from gui import theme
 from gui.context import Context
 from gui.views.rescoring.base import ListsView
 from gui.views.view import Table
-from gui.widgets.columns import band, columns, paint_caption, paint_header, stacked
+from gui.widgets.columns import band, columns, paint_header, stacked
 from gui.widgets.controls import Choice, button, column, label, row, slider
-from gui.widgets.painter import Align, Painter, text_width
+from gui.widgets.painter import Painter, text_width
 from gui.wording import number
 
 SHARES = (4, 56, 11, 11, 10, 8)
@@ -99,14 +99,12 @@ class NBestView(ListsView[OneList]):
         cells = columns(top, SHARES)
         widest = max(text_width(text, 14, True) + 8 for text in (*nbest.hypotheses[:50], nbest.reference))
         size = max(min(14, 14 * cells[1].width() / widest), 11)
-        painter.text(cells[0].adjusted(0, 0, 8, 0), "said", theme.colour.muted, "left", 11)
+        painter.caption(cells[0].adjusted(0, 0, 8, 0), "said")
         said = nbest.reference or "Not known. Words that differ from the recogniser’s choice are marked."
         colour = theme.colour.good if nbest.reference else theme.colour.muted
         painter.text(cells[1].united(cells[-1]), said, colour, "left", size, bool(nbest.reference))
-        titles: list[tuple[str, Align]] = [("no.", "left"), ("heard", "left"), ("recogniser", "right")]
-        titles += [(model, "right"), ("total", "right"), ("errors" * bool(nbest.reference), "right")]
-        paint_header(painter, band(rect, top.height(), theme.px(20)), SHARES, titles)
-
+        titles = "no.", "heard", "recogniser", model, "total", "errors" * bool(nbest.reference)
+        paint_header(painter, band(rect, top.height(), theme.px(20)), SHARES, titles, "<<>>>>")
         area, order = rect.adjusted(0, theme.px(49), 0, 0), self._order(answer)
         shown = order[: max(int(area.height() // theme.px(LOWEST)), 1)]
         ranks, totals = np.argsort(np.argsort(-nbest.scores, kind="stable")) + 1, nbest.totals(own, weight)
@@ -115,7 +113,7 @@ class NBestView(ListsView[OneList]):
             if best:
                 painter.box(strip, theme.colour.accent_soft, radius=5)
             was, words, heard, log_prob, total, errors = columns(strip, SHARES)
-            paint_caption(painter, was.adjusted(4, 0, 8, 0), str(ranks[place]))
+            painter.caption(was.adjusted(4, 0, 8, 0), str(ranks[place]))
             _paint_words(painter, words, edits, size, " " if " " in nbest.hypotheses[place] else "")
             painter.text(heard, number(nbest.scores[place], 2), align="right", size=13)
             painter.text(log_prob, number(own[place], 1), self.colour_of(model), "right", 13)

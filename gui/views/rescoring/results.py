@@ -9,8 +9,8 @@ from gui import theme
 from gui.context import Context
 from gui.views.rescoring.base import ListsView, rate
 from gui.views.view import PictureView, Table
-from gui.widgets.columns import band, columns, paint_caption, paint_header, paint_meter, paint_name, stacked
-from gui.widgets.painter import Align, Painter
+from gui.widgets.columns import band, columns, paint_header, stacked
+from gui.widgets.painter import Painter
 
 SHARES = (30, 14, 28, 28)
 
@@ -47,23 +47,22 @@ class ResultsView(ListsView[Comparison], PictureView[Comparison]):
 
     def paint(self, painter: Painter, rect: QRectF, answer: Comparison) -> None:
         tuning, test = answer.counts
-        titles: list[tuple[str, Align]] = [("", "left"), ("weight", "centre")]
-        titles += [(f"{tuning:,} tuning lists", "left"), (f"{test:,} test lists", "left")]
-        paint_header(painter, band(rect, 0, theme.px(20)), SHARES, titles)
+        titles = "", "weight", f"{tuning:,} tuning lists", f"{test:,} test lists"
+        paint_header(painter, band(rect, 0, theme.px(20)), SHARES, titles, "<^<<")
         lines = lines_of(answer)
         full = max(max(line.tuning, line.test or 0) for line in lines) or 1
         for line, strip in stacked(rect.adjusted(0, theme.px(23), 0, 0), lines, 44):
             name, weight, *cells = columns(strip, SHARES)
             colour = theme.colour.good if line is lines[-1] else self.colour_of(line.name)
-            paint_name(painter, name, line.name, colour)
+            painter.name(name, line.name, colour)
             painter.text(weight, "" if line.weight is None else f"{line.weight:g}", size=13)
             for cell, wer in zip(cells, (line.tuning, line.test if self.tested else None), strict=True):
                 figure, meter = columns(cell, (theme.px(52), max(cell.width() - theme.px(52), 1)), 6)
                 if wer is not None:
                     painter.text(figure, rate(wer), align="left", size=13, bold=cell is cells[1])
-                    paint_meter(painter, meter, wer / full, colour)
+                    painter.meter(meter, wer / full, colour)
                 elif line is lines[0] and not self.tested:
-                    paint_caption(painter, cell, "hidden: press Test")
+                    painter.caption(cell, "hidden: press Test")
             self.canvas.spot(strip, line.name, self._tip(line, answer))
 
     def _tip(self, line: Line, answer: Comparison) -> str:

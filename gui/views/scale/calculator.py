@@ -15,7 +15,7 @@ from engine.api.scale import BYTES, GetSizes, Part, Shape
 from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
-from gui.widgets.columns import band, columns, paint_caption, paint_meter, paint_name, side_by_side, stacked
+from gui.widgets.columns import band, columns, side_by_side, stacked
 from gui.widgets.controls import button, column, slider
 from gui.widgets.form import SettingRow
 from gui.widgets.painter import Painter
@@ -138,7 +138,7 @@ class CalculatorView(AnswerView[Sizes]):
             colour, inside = theme.model_colour(model), chip.adjusted(8, 4, -8, -4)
             rim = colour if model == picked else theme.colour.border
             painter.box(chip, theme.tint(colour, 0.12) if model == picked else None, rim, 6)
-            paint_name(painter, band(inside, 0, line), MODELS[model].title, colour, model == picked)
+            painter.name(band(inside, 0, line), MODELS[model].title, colour, model == picked)
             painter.text(band(inside, line, line), amount(totals[model]), align="left", size=14, bold=True)
             self.canvas.spot(chip, model, f"{totals[model]:,} weights", self.selecting(to_detail=model))
         parts = sorted(answer[picked], key=lambda part: -part.size)
@@ -146,7 +146,7 @@ class CalculatorView(AnswerView[Sizes]):
             role, formula, meter, count = columns(strip, (19, 28, 38, 15))
             painter.text(role, PLAINLY.get(part.role, part.role), align="left", size=13)
             painter.text(formula, part.formula, theme.colour.muted, "left")
-            paint_meter(painter, meter, max(part.size / parts[0].size, 0.004), theme.model_colour(picked))
+            painter.meter(meter, max(part.size / parts[0].size, 0.004), theme.model_colour(picked))
             painter.text(count, amount(part.size), align="right", size=13)
             tip = (
                 f"{part.symbol}: {part.formula} = {part.size:,}\n{part.size / totals[picked]:.1%} of them all"
@@ -160,4 +160,4 @@ class CalculatorView(AnswerView[Sizes]):
         painter.text(foot, stored, align="left", size=13)
         if "window" in MODELS[picked].traits:
             counted = f"Counting stores only the n-grams that occur, of {possible_ngrams(self.shape)}."
-            paint_caption(painter, band(foot, line, line), counted)
+            painter.caption(band(foot, line, line), counted)

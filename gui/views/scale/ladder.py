@@ -11,7 +11,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import band, columns, paint_caption, paint_name, stacked
+from gui.widgets.columns import band, columns, stacked
 from gui.widgets.controls import column, scrolling
 from gui.widgets.painter import Painter, text_width
 from gui.wording import amount, byte_size, power_of_ten
@@ -101,7 +101,7 @@ class LadderView(AnswerView[tuple[Sized, ...]]):
             )
             for power, x in axis.ticks(cell):
                 name = f"{10**power:,}" if power <= 3 else power_of_ten(power)
-                paint_caption(painter, QRectF(x - 30, line, 60, line), name, "centre")
+                painter.caption(QRectF(x - 30, line, 60, line), name, "centre")
 
     def _paint_rows(self, painter: Painter, rect: QRectF) -> None:
         strips, faint = stacked(rect, self.models, 64), theme.tint(theme.colour.faint, 0.35)
@@ -120,14 +120,14 @@ class LadderView(AnswerView[tuple[Sized, ...]]):
         colour = theme.colour.muted if model.year else theme.model_colour(model.kind)
         middle, line = strip.height() / 2, theme.px(14)
         title = model.name if model.year or model.pretrained else f"Your {model.name}"
-        paint_name(painter, band(name, middle - line, line), title, colour, bold=not model.year)
+        painter.name(band(name, middle - line, line), title, colour, bold=not model.year)
         under = band(name, middle, line).adjusted(theme.px(9) + 7, 0, 10, 0)
         where = model.source if model.pretrained else f"of “{model.source}”"
-        paint_caption(painter, under, str(model.year or where))
+        painter.caption(under, str(model.year or where))
         for axis, cell in zip(AXES, cells, strict=True):
             value, size = getattr(model, axis.field), theme.px(5)
             if not value:
-                paint_caption(painter, cell, "no count of tokens to hand")
+                painter.caption(cell, "no count of tokens to hand")
                 continue
             end = QPointF(axis.at(cell, math.log10(value)), cell.center().y() + theme.px(6))
             painter.line(QPointF(cell.x(), end.y()), end, theme.tint(colour, 0.45), 3)
@@ -155,4 +155,4 @@ class LadderView(AnswerView[tuple[Sized, ...]]):
             words = f"Against your {own.name}: {depth} the depth,{data} {size} the parameters."
             painter.text(band(area, 2 * line, line), words, align="left", size=12.5)
         if model.year:
-            paint_caption(painter, band(area, 3 * line, line), f"Source: {model.source}")
+            painter.caption(band(area, 3 * line, line), f"Source: {model.source}")

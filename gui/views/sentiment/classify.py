@@ -15,7 +15,6 @@ from gui.views.sentiment.classes import choose_sentence, models_on_show
 from gui.views.sentiment.column import Column, Rows
 from gui.views.view import AnswerView, Table
 from gui.widgets.canvas import calling
-from gui.widgets.columns import paint_caption
 from gui.widgets.controls import STRETCH, TextField, button, column, label, row
 from gui.widgets.painter import Painter, text_width
 
@@ -149,6 +148,6 @@ class ClassifyView(AnswerView[Classified]):
             hold, drag = partial(self._hold, index), partial(self._drag, rows)
             self.canvas.spot(chip, ("word", index), tip, hold, drag)
         if hidden := len(answer.tokens) - rows.count:
-            paint_caption(painter, rows.token(rows.count, 0, width), f"{hidden:,} more", "centre")
+            painter.caption(rows.token(rows.count, 0, width), f"{hidden:,} more", "centre")
         for top, height, text in (rows.summary, rows.SUMMARY, "sentence"), (rows.outputs, 24, "answer"):
             painter.text(QRectF(0, top, width - 2, theme.px(height)), text, colour.muted, "right")

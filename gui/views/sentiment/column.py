@@ -14,7 +14,6 @@ from gui import theme
 from gui.views.sentiment.classes import class_colours
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import paint_caption
 from gui.widgets.painter import Painter, text_width
 from gui.wording import GUESSING, accuracy, number, rounded
 
@@ -103,7 +102,7 @@ class Column:
         """A labelled arrow down to `bottom`."""
         self._arrow(bottom - theme.px(22), bottom - 4)
         beside = self._line(bottom - theme.px(23), 18).adjusted(self.width / 2 + 8, 0, 6, 0)
-        paint_caption(self.painter, beside, text)
+        self.painter.caption(beside, text)
 
     def _explain(self, method: str, combining: str) -> None:
         self.painter.text(self._line(self.area.y() + theme.px(27), 16), method, theme.colour.muted, "left")
@@ -137,7 +136,7 @@ class Column:
         limit = max(float(f"{np.abs(parts).max():.1g}"), 0.01)
         above = self._line(self.rows.first - theme.px(20), 16)
         scale = above.adjusted(max(self.width - theme.px(110), self.width / 2 - 10), 0, 0, 0)
-        paint_caption(self.painter, above, f"{parts.shape[1]} numbers")
+        self.painter.caption(above, f"{parts.shape[1]} numbers")
         self.painter.colour_scale(scale, limit)
         for index, token in enumerate(self.answer.tokens[: self.rows.count]):
             strip = self.rows.token(index, self.left, self.width)
@@ -184,7 +183,7 @@ class Column:
             tip = f"P({classes[at]}) = {number(chance, 4)}"
             bars.append(Bar(classes[at], chance, f"{chance:.2f}", colour, tip))
         area, wide = self._line(self.rows.outputs, 26 * len(bars)), theme.px(42)
-        paint_caption(self.painter, self._line(self.rows.outputs - theme.px(23), 18), "score z")
+        self.painter.caption(self._line(self.rows.outputs - theme.px(23), 18), "score z")
         lines = paint_bars(self.painter, area.adjusted(wide, 0, 0, 0), bars, 1, self.canvas)
         for at, line in zip(shown, lines, strict=True):
             place = QRectF(self.left, line.y(), wide - 2, line.height())

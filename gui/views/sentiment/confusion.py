@@ -12,7 +12,6 @@ from gui import theme
 from gui.context import Context
 from gui.views.sentiment.classes import chosen_split, models_on_show
 from gui.views.view import PictureView, Table
-from gui.widgets.columns import paint_caption
 from gui.widgets.controls import Choice
 from gui.widgets.painter import Painter, cell_at, text_width
 from gui.wording import GUESSING, accuracy, percent
@@ -77,7 +76,7 @@ class ConfusionView(PictureView[Confusion]):
             label = QRectF(theme.px(20), top + at * pitch, margin - theme.px(26), pitch)
             painter.text(label, f"{at + 1}. " * numbered + answer.classes[at], align="right")
         painter.rotate(-90)
-        paint_caption(painter, QRectF(-top - height, 0, height, theme.px(16)), "true class", "centre")
+        painter.caption(QRectF(-top - height, 0, height, theme.px(16)), "true class", "centre")
         painter.rotate(90)
 
     def _paint_matrix(
@@ -125,7 +124,7 @@ class ConfusionView(PictureView[Confusion]):
             )
             painter.text(below, names[at])
         axis = QRectF(rect.x(), rect.bottom() + theme.px(20), rect.width(), theme.px(16))
-        paint_caption(painter, axis, "predicted class", "centre")
+        painter.caption(axis, "predicted class", "centre")
         chosen = self.context.selection.get("cell")
         if chosen and max(chosen) < len(classes) and index == self.status.active:
             painter.box(box(*chosen), None, colour.ink, 2, 2)

@@ -12,7 +12,6 @@ from gui import theme
 from gui.context import Context
 from gui.views.sentiment.classes import choose_sentence
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import paint_name, paint_note
 from gui.widgets.controls import column, scrolling
 from gui.widgets.painter import Painter, text_width
 
@@ -46,7 +45,7 @@ class Listing(QWidget):
 
     def _paint(self, painter: Painter, rect: QRectF) -> None:
         if not self.lines:
-            paint_note(painter, rect, self._empty)
+            painter.note(rect, self._empty)
             return
         pitch, seen = theme.px(PITCH), self.canvas.visibleRegion().boundingRect()
         widest = max(text_width(tag, 12.5) for tag in {line.tag for line in self.lines})
@@ -60,7 +59,7 @@ class Listing(QWidget):
                 shade = theme.colour.accent_soft if self.canvas.hovered == index else theme.colour.field
                 painter.box(place, shade, radius=4)
             painter.text(place.adjusted(6, 0, -tags - 8, 0), line.text[:300], align="left", size=13)
-            paint_name(painter, place.adjusted(place.width() - tags, 0, 0, 0), line.tag, line.colour)
+            painter.name(place.adjusted(place.width() - tags, 0, 0, 0), line.tag, line.colour)
 
     def _open(self, text: str, _: QPointF) -> None:
         choose_sentence(self._context, text)

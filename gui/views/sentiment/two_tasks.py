@@ -14,7 +14,7 @@ from gui.views.embeddings.origin import VectorOrigin
 from gui.views.view import AnswerView, Table
 from gui.widgets.bars import Bar, paint_bars
 from gui.widgets.canvas import Canvas
-from gui.widgets.columns import band, paint_name, paint_note
+from gui.widgets.columns import band
 from gui.widgets.controls import STRETCH, Caption, Choice, Panel, TextField, button, clear, column, label, row
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number
@@ -123,13 +123,13 @@ class TwoTasksView(AnswerView[TwoTasks]):
         if not side:
             above = band(rect, rect.height() / 2 - theme.px(86), theme.px(60)).adjusted(20, 0, -20, 0)
             text = "Would a model that only predicts the next word put the same words together?"
-            paint_note(painter, above, text)
+            painter.note(above, text)
         elif not side.neighbours:
-            paint_note(painter, rect, f"It has no vector for “{answer.word[:40]}”. Try a commoner word.")
+            painter.note(rect, f"It has no vector for “{answer.word[:40]}”. Try a commoner word.")
         else:
             if not side.trained:
                 head = band(rect, 0, theme.px(40))
-                paint_note(painter, head, "Its vectors are still random, so these are chance. Press Train.")
+                painter.note(head, "Its vectors are still random, so these are chance. Press Train.")
                 rect = rect.adjusted(0, head.height(), 0, 0)
             self._paint_neighbours(place, painter, rect, side, answer)
 
@@ -153,5 +153,5 @@ class TwoTasksView(AnswerView[TwoTasks]):
             "on neither": colour.faint,
         }
         for text, fill in entries.items():
-            paint_name(painter, rect.adjusted(x, 0, 0, 0), text, fill)
+            painter.name(rect.adjusted(x, 0, 0, 0), text, fill)
             x += text_width(text, 12.5) + theme.px(36)

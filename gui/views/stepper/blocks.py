@@ -188,5 +188,5 @@ class Blocks:
         )
         self.stage.small(band(rect, 0, theme.px(16)), f"after “{self.words[-1]}”")
         self.stage.guesses(self._having("output", "output")[0], bars)
-        self.painter.text(loss.translated(-loss.width() - 6, 0), "loss", theme.colour.muted, "right", 11)
+        self.painter.caption(loss.translated(-loss.width() - 6, 0), "loss", "right")
         self.stage.loss(self.playhead.loss.key, loss)

@@ -129,8 +129,8 @@ def paint_graph(stage: Stage, rect: QRectF) -> None:
     for index in shown:
         for quantity, whole in columns[index]:
             (_node if whole else _tag)(stage, quantity, places[index][quantity.key])
-    stage.painter.text(line, "◂ earlier" * (shown.start > 0), theme.colour.muted, "left", 11)
-    stage.painter.text(line, "later ▸" * (shown.stop < len(columns)), theme.colour.muted, "right", 11)
+    stage.painter.caption(line, "◂ earlier" * (shown.start > 0))
+    stage.painter.caption(line, "later ▸" * (shown.stop < len(columns)), "right")
 
 
 def _ends(playhead: Playhead, source: Quantity, user: Quantity) -> tuple[list[str], list[str]]:

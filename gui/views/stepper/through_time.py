@@ -11,7 +11,7 @@ from engine.api.stepper import Quantity
 from gui import theme
 from gui.views.stepper.base import TensorCanvas
 from gui.views.stepper.playhead import Playhead
-from gui.widgets.columns import band, paint_note
+from gui.widgets.columns import band
 from gui.widgets.frame import Frame, Scale, Ticks
 from gui.widgets.painter import Painter
 
@@ -28,7 +28,7 @@ def paint_through_time(painter: Painter, canvas: TensorCanvas, rect: QRectF, pla
         title = f"Each time step's share of ∂L/∂{weight.symbol}"
         _chart(painter, canvas, lower, title, list(zip(times, sizes, strict=True)), "time step {}")
     else:
-        paint_note(painter, lower, "With one time step, there are no shares to add up.")
+        painter.note(lower, "With one time step, there are no shares to add up.")
 
 
 def _shared_weight(playhead: Playhead, selected: str) -> Quantity | None:

@@ -191,4 +191,4 @@ class Unrolled:
             self.painter.text(note, "gradient’s cut-off", theme.colour.backward, "right", 11)
         elif len(self.times) < self.last:
             shown = f"words {self.first}–{self.times[-1]} of {self.last}"
-            self.painter.text(note, shown, theme.colour.muted, "right", 11)
+            self.painter.caption(note, shown, "right")

@@ -15,7 +15,7 @@ from gui.context import Context
 from gui.views.sweeps.base import OPEN, SweepView, curve_colours
 from gui.widgets.canvas import calling
 from gui.widgets.chart import Curve, paint_legend
-from gui.widgets.columns import band, paint_note
+from gui.widgets.columns import band
 from gui.widgets.controls import column
 from gui.widgets.frame import Frame, Scale, paint_lines, paint_marker
 from gui.widgets.painter import Painter, around, text_width
@@ -43,7 +43,7 @@ class SweepChartView(SweepView):
 
     def _paint(self, painter: Painter, rect: QRectF, answer: SweepStatus) -> None:
         if not (sweep := self.pictured):
-            paint_note(painter, rect, NOTHING_YET)
+            painter.note(rect, NOTHING_YET)
             return
         chart = chart_of(sweep)
         colours = curve_colours(chart)
@@ -64,7 +64,7 @@ class SweepChartView(SweepView):
         if empty:
             waiting = "The first runs are under way…" * (answer.state == "running")
             note = (wording.verdict(sweep) or waiting) if sweep is answer.sweep else NOTHING_YET
-            paint_note(painter, area.adjusted(theme.px(20), 0, -theme.px(20), 0), note)
+            painter.note(area.adjusted(theme.px(20), 0, -theme.px(20), 0), note)
 
         def place(x: float, score: float) -> QPointF:
             return QPointF(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QTransform
 
 from engine.api.sweeps import wording
 from engine.api.sweeps.curves import chart_of
@@ -12,9 +11,9 @@ from gui import theme
 from gui.context import Context
 from gui.views.sweeps.base import OPEN, SweepView, curve_colours
 from gui.widgets.canvas import calling
-from gui.widgets.columns import band, columns, paint_header, paint_name, paint_note, stacked
+from gui.widgets.columns import band, columns, paint_header, stacked
 from gui.widgets.controls import Note, column, scrolling
-from gui.widgets.painter import Align, Painter, text_width
+from gui.widgets.painter import Painter, text_width
 
 HEAD, ROW = 32, 20
 
@@ -36,9 +35,7 @@ class SweepTableView(SweepView):
 
     def _paint(self, painter: Painter, rect: QRectF, answer: SweepStatus) -> None:
         if not (sweep := self.pictured):
-            paint_note(
-                painter, rect, "Each combination gets a row here, with its mean and spread over the seeds."
-            )
+            painter.note(rect, "Each combination gets a row here, with its mean and spread over the seeds.")
             return
         chart, rect = chart_of(sweep), rect.adjusted(4, 0, -6, 0)
         pairs = zip(chart.series, curve_colours(chart), strict=True)
@@ -52,31 +49,26 @@ class SweepTableView(SweepView):
             count -= 1
         # Then the type does, so that no figure is cut short.
         zoom = min(1.0, rect.width() / max(sum(widths[:count]) - 10, 1))
-        grown, rect = QTransform.fromScale(zoom, zoom), QRectF(rect.topLeft() / zoom, rect.size() / zoom)
-        painter.save()
-        painter.setTransform(grown, combine=True)
-        titles: list[tuple[str, Align]] = [
-            (each, "right" if at else "left") for at, each in enumerate(head[:count])
-        ]
-        paint_header(painter, band(rect, 0, theme.px(HEAD) - 1), widths[:count], titles)
-        for index, (row, strip) in enumerate(stacked(rect.adjusted(0, theme.px(HEAD), 0, 0), rows, 28)):
-            best, key = sweep.points[index] is sweep.best, ("point", index)
-            if best or self.canvas.hovered == key:
-                shade = theme.tint(colours[index], 0.13) if best else theme.colour.grid
-                painter.box(strip.adjusted(-4, 1, 4, -1), shade, radius=5)
-            first, *cells = columns(strip, widths[:count])
-            paint_name(painter, first, row[0], colours[index], best)
-            for at, (cell, text) in enumerate(zip(cells, row[1:], strict=False), 1):
-                ink = theme.colour.muted if at >= len(head) - 3 else None
-                busy = at == varied and text == "–" and index in answer.under_way
-                painter.text(cell, "training…" if busy else text, ink, "right", 12.5, best and not ink)
-            tip = "\n".join(
-                f"{' '.join(title.split())}: {text}" for title, text in zip(head, row, strict=True)
-            )
-            trial = self.typical_run(index) if sweep is answer.sweep else None
-            click = None if trial is None else calling(self.open_run, trial)
-            self.canvas.spot(grown.mapRect(strip), key, tip + f"\n{OPEN}" * bool(click), click)
-        painter.restore()
+        with self.canvas.zoomed(painter, rect, zoom) as rect:
+            aligns = "<".ljust(count, ">")
+            paint_header(painter, band(rect, 0, theme.px(HEAD) - 1), widths[:count], head[:count], aligns)
+            for index, (row, strip) in enumerate(stacked(rect.adjusted(0, theme.px(HEAD), 0, 0), rows, 28)):
+                best, key = sweep.points[index] is sweep.best, ("point", index)
+                if best or self.canvas.hovered == key:
+                    shade = theme.tint(colours[index], 0.13) if best else theme.colour.grid
+                    painter.box(strip.adjusted(-4, 1, 4, -1), shade, radius=5)
+                first, *cells = columns(strip, widths[:count])
+                painter.name(first, row[0], colours[index], best)
+                for at, (cell, text) in enumerate(zip(cells, row[1:], strict=False), 1):
+                    ink = theme.colour.muted if at >= len(head) - 3 else None
+                    busy = at == varied and text == "–" and index in answer.under_way
+                    painter.text(cell, "training…" if busy else text, ink, "right", 12.5, best and not ink)
+                tip = "\n".join(
+                    f"{' '.join(title.split())}: {text}" for title, text in zip(head, row, strict=True)
+                )
+                trial = self.typical_run(index) if sweep is answer.sweep else None
+                click = None if trial is None else calling(self.open_run, trial)
+                self.canvas.spot(strip, key, tip + f"\n{OPEN}" * bool(click), click)
 
 
 def _widths(head: Sequence[str], rows: Sequence[Sequence[str]]) -> list[float]:

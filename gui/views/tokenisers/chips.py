@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRectF
 
 from gui import theme
-from gui.widgets.columns import flowed, paint_caption
+from gui.widgets.columns import flowed
 from gui.widgets.painter import Colour, Painter, text_width
 
 SIZES = (26, 21, 17, 15, 13, 11)
@@ -30,10 +30,10 @@ def paint_chips(
     else:
         chips = [chip for chip in chips if chip.bottom() <= rect.bottom() - theme.px(14)]
         under = rect.adjusted(0, rect.height() - theme.px(14), 0, 0)
-        paint_caption(painter, under, f"and {len(labels) - len(chips):,} more", "right")
+        painter.caption(under, f"and {len(labels) - len(chips):,} more", "right")
     for chip, label, fill in zip(chips, labels, fills, strict=False):
         painter.box(chip, fill, radius=4)
         painter.text(chip, label, size=size)
     for chip, id_ in zip(chips, ids if below else (), strict=False):
-        paint_caption(painter, QRectF(chip.x(), chip.bottom(), chip.width(), below), str(id_), "centre")
+        painter.caption(QRectF(chip.x(), chip.bottom(), chip.width(), below), str(id_), "centre")
     return chips

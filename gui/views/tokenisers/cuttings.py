@@ -7,7 +7,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.tokenisers.chips import NAMES, paint_chips
 from gui.views.view import AnswerView, Table
-from gui.widgets.columns import band, paint_caption, paint_name, stacked
+from gui.widgets.columns import band, stacked
 from gui.widgets.controls import column
 from gui.widgets.painter import Painter
 
@@ -49,8 +49,8 @@ class CuttingsView(AnswerView[tuple[Cutting, ...]]):
             count = (
                 f"{len(each.ids):,}{'+' * passage.note.startswith('Only')} token{'s' * (len(each.ids) != 1)}"
             )
-            paint_name(painter, head, f"{each.title if alike else NAMES[each.tokens]}: {count}", colour, True)
-            paint_caption(painter, head, f"from a vocabulary of {each.vocabulary:,}", "right")
+            painter.name(head, f"{each.title if alike else NAMES[each.tokens]}: {count}", colour, True)
+            painter.caption(head, f"from a vocabulary of {each.vocabulary:,}", "right")
             fills = [
                 theme.tint(theme.colour.negative, 0.55) if rare else theme.colour.accent_soft
                 for rare in passage.unseen

@@ -9,7 +9,7 @@ from gui.context import Context
 from gui.views.tokenisers.chips import NAMES, paint_chips
 from gui.views.view import AnswerView, Table
 from gui.widgets.chart import Curve, LineChart
-from gui.widgets.columns import band, columns, paint_caption, paint_header, stacked
+from gui.widgets.columns import band, columns, paint_header, stacked
 from gui.widgets.controls import button, column, row, slider
 from gui.widgets.frame import Scale
 from gui.widgets.painter import Painter
@@ -76,7 +76,7 @@ class MergesView(MergingView):
     def _paint(self, painter: Painter, rect: QRectF, answer: Merging) -> None:
         left, right = columns(rect, (6, 5), theme.px(18))
         line, colour = theme.px(21), self.colour_of(answer.title)
-        paint_caption(painter, band(left, 0, line), f"The sentence is now {len(answer.labels):,} tokens")
+        painter.caption(band(left, 0, line), f"The sentence is now {len(answer.labels):,} tokens")
         fills = [
             theme.tint(colour, 0.55 if made == answer.done else 0.2) if made else theme.colour.grid
             for made in answer.made_by
@@ -86,12 +86,8 @@ class MergesView(MergingView):
         ):
             if made := answer.made_by[index]:
                 self.canvas.spot(chip, index, f"Made by merge {made:,}", self.selecting(merges=made))
-        paint_header(
-            painter,
-            band(right, 0, line),
-            SHARES,
-            (("", "right"), ("commonest pair", "left"), ("new token", "left"), ("times", "right")),
-        )
+        titles = "", "commonest pair", "new token", "times"
+        paint_header(painter, band(right, 0, line), SHARES, titles, "><<>")
         room = max(int(right.height() / line) - 1, 2)
         numbers = [number for number in answer.nearby if number <= answer.done + 1][-room:]
         for number, place in stacked(right.adjusted(0, line + 2, 0, 0), numbers, 21):
@@ -99,9 +95,7 @@ class MergesView(MergingView):
             painter.box(place, theme.tint(colour, 0.2) if latest else None, radius=4)
             ink = theme.colour.muted if coming else theme.colour.ink
             at, parts, made_cell, times = columns(place, SHARES)
-            painter.text(
-                at.adjusted(-6, 0, 0, 0), "next" if coming else f"{number:,}", theme.colour.muted, "right", 11
-            )
+            painter.caption(at.adjusted(-6, 0, 0, 0), "next" if coming else f"{number:,}", "right")
             painter.text(parts, f"{merge.left} + {merge.right}", ink, "left", 13)
             painter.text(made_cell, merge.made, ink, "left", 13, latest)
             painter.text(times.adjusted(0, 0, -4, 0), f"{merge.times:,}", ink, "right")
