@@ -11,9 +11,10 @@ import numpy as np
 from engine.analysis.held_out import scored_by, shared_size, weights_from
 from engine.analysis.shared_job import remembered
 from engine.api import rescoring as api
+from engine.api.comparison import MIXTURE
 from engine.api.errors import NoData, UserError
 from engine.api.jobs import Job, Progress
-from engine.api.rescoring import MIXTURE, Lists, NBest
+from engine.api.rescoring import Lists, NBest
 from engine.data.source import read_source
 from engine.data.tables.nbest import read_lists
 from engine.data.texts.channel import simulate

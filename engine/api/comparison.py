@@ -10,6 +10,7 @@ from engine.api.requests import Request
 from engine.api.scores import Score, Split
 
 MIXTURE = "Mixture"
+ONE_TOKENISER = "Only models with one tokeniser can be mixed, since they must predict the same tokens."
 SLIDER_STEPS = 100
 
 Scores = Mapping[Split, Score]

@@ -15,8 +15,7 @@ class Shift:
 
 @dataclass(frozen=True)
 class Reaction:
-    run: int
-    """The model's place in the experiment."""
+    title: str
     moved: float
     """The share of the next token's probability that went to other tokens: the total variation distance."""
     shifts: tuple[Shift, ...]
@@ -43,7 +42,7 @@ class CompareEdit(Request[Reactions]):
 
 @dataclass(frozen=True)
 class Influence:
-    run: int
+    title: str
     moved: tuple[float, ...]
     """For each token, the mean share of probability that moves when another takes its place."""
     context_length: int | None

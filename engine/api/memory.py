@@ -54,7 +54,7 @@ class WatchCell(Request[CellSteps]):
 
 @dataclass(frozen=True)
 class GradientNorms:
-    run: int
+    title: str
     role: Role
     norms: tuple[float, ...]
     """The length of the last token's loss's gradient at this part of the state, 0, 1, 2, … tokens earlier."""
@@ -72,7 +72,7 @@ class GetGradientReach(Request[GradientReach]):
 
 @dataclass(frozen=True)
 class Recall:
-    shares: Mapping[int, tuple[float, ...]]
+    shares: Mapping[str, tuple[float, ...]]
     """By model, after a wait of 0, 1, 2, … tokens: the right colour's share of its bet on the colours."""
     chance: float
     trained_to: int

@@ -11,7 +11,6 @@ from engine.api.requests import Request
 
 WEIGHTS = (0.0, *(float(f"{10 ** (tenths / 10):.2g}") for tenths in range(-20, 21)))
 """The language model's weights that are tried: 0, and then 0.01 to 100 in equal ratios."""
-MIXTURE = "Mixture"
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,8 @@ from typing import Literal
 
 Split = Literal["train", "valid", "test"]
 SPLITS = {"train": "training", "valid": "validation", "test": "test"}
+EXPORTED = SPLITS | {"train": "train"}
+"""As tables of learning curves name them."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ class Evaluation:
     seconds: float
     train: Score | None
     valid: Score | None
+
+    @property
+    def scores(self) -> dict[str, Score]:
+        """By split, for those that were scored."""
+        return {split: score for split, score in (("train", self.train), ("valid", self.valid)) if score}
 
     @property
     def score(self) -> Score | None:

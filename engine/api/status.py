@@ -65,6 +65,11 @@ class RunStatus:
         return self.config.applies("rate")
 
     @property
+    def trained(self) -> bool:
+        """For a language model: counted, pretrained, or better after some update than it was at the start."""
+        return self.best is not None and (self.best.step > 0 or not self.learns)
+
+    @property
     def by_mistakes(self) -> bool:
         """Whether they measure it. The perceptron's loss says little, as shrinking the weights shrinks it."""
         return "unit" in self.traits and self.config.activation == "step"

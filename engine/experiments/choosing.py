@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from engine.api.comparison import mixable
+from engine.api.comparison import ONE_TOKENISER, mixable
 from engine.api.errors import UserError
 from engine.api.settings import has
 from engine.data.tables.sentences import Sentences
@@ -36,9 +36,7 @@ def named(experiment: Experiment, titles: Sequence[str]) -> dict[str, Run]:
     ready = ready_runs(experiment)
     runs = {title: ready[title] for title in titles if title in ready}
     if len({run.vocabulary for run in runs.values()}) > 1:
-        raise UserError(
-            "Only models with one tokeniser can be mixed, since they must predict the same tokens."
-        )
+        raise UserError(ONE_TOKENISER)
     return runs
 
 

@@ -16,7 +16,7 @@ from gui import theme
 from gui.context import Context
 from gui.views.poller import Poller
 from gui.widgets.canvas import Canvas, Size
-from gui.widgets.controls import TextField, column, toggle
+from gui.widgets.controls import Note, TextField, column, toggle
 from gui.widgets.painter import Painter
 
 A = TypeVar("A")
@@ -47,13 +47,20 @@ class View(Poller, QWidget):
         self.destroyed.connect(partial(_delete_unplaced, vars(self)))
         self.latest: object = None
         """The last answer, for a lesson's step to quote."""
-        self._boxes: dict[str, tuple[TextField, str]] = {}
+        self._boxes: dict[str, TextField] = {}
         self._switches: dict[str, QPushButton] = {}
+        self._last: dict[str, object] = {}
 
     def colour_of(self, title: str) -> str:
         """A model's own. Mixtures have none."""
         pairs = zip(self.status.runs, theme.run_colours(self.status), strict=True)
         return next((colour for run, colour in pairs if run.title == title), theme.colour.muted)
+
+    def is_new(self, name: str, value: object) -> bool:
+        """Whether it differs from the last under that name. `follow` asks this before any costly work."""
+        new = name not in self._last or self._last[name] != value
+        self._last[name] = value
+        return new
 
     def selecting(self, **values: Any) -> Callable[[QPointF], None]:
         """A click that changes the selection."""
@@ -67,8 +74,9 @@ class View(Poller, QWidget):
 
     def showing(self, key: str, field: TextField) -> TextField:
         """Has a box show a text of the selection, also when a lesson's step changes that."""
-        field.setText(text := self.context.selection.get(key, ""))
-        self._boxes[key] = field, text
+        text = self._last[f"box {key}"] = self.context.selection.get(key, "")
+        field.setText(str(text or ""))
+        self._boxes[key] = field
         return field
 
     def toggling(self, key: str, text: str, help: str) -> QPushButton:
@@ -98,10 +106,9 @@ class View(Poller, QWidget):
         return None
 
     def sync(self) -> None:
-        for key, (field, shown) in self._boxes.items():
-            if (text := self.context.selection.get(key, "")) != shown:
-                self._boxes[key] = field, text
-                field.display(text)
+        for key, field in self._boxes.items():
+            if self.is_new(f"box {key}", text := self.context.selection.get(key, "")):
+                field.display(str(text or ""))
         for key, switch in self._switches.items():
             switch.setChecked(bool(self.context.selection.get(key)))
         self.follow()
@@ -190,10 +197,25 @@ class PictureView(AnswerView[A]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.canvas = self.picture(self.title, self.paint, self.usual_size)
-        self.setLayout(column(self.canvas))
+        self.body = column(self.canvas, spacing=6)
+        self.setLayout(self.body)
 
     def paint(self, painter: Painter, rect: QRectF, answer: A, /) -> None:
         raise NotImplementedError
+
+
+class TypedView(PictureView[A]):
+    """One picture of a text, under the box that it is typed in and a note on how it was read."""
+
+    box: ClassVar[tuple[str, ...]]
+    """The arguments of `entry`."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.field, self.note = self.entry(*self.box), Note()
+        self.body.insertWidget(0, self.field)
+        self.body.insertWidget(1, self.note)
+        self.setTabOrder(self.field, self.canvas)
 
 
 def _delete_unplaced(attributes: dict[str, Any], *_: object) -> None:

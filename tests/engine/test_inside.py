@@ -234,7 +234,7 @@ def test_no_influence_is_claimed_for_counts_that_predict_nothing():
         long_range.CompareEdit("the old pier", "old the pier"),
         long_range.GetInfluences("the pier"),
     ):
-        assert [model.run for model in ask(lab, request).models] == [0, 1, 2]
+        assert [model.title for model in ask(lab, request).models] == lab.experiment.titles()[:3]
 
 
 @pytest.mark.parametrize("text", [PROSE, NAMES], ids=["prose", "names"])

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.analysis.comparison.verdict import is_trained, verdict
+from engine.analysis.comparison.verdict import verdict
 from engine.analysis.held_out import scored_by, shared_size, splits_of, weights_from
 from engine.analysis.shared_job import remembered
 from engine.api import comparison
@@ -35,7 +35,9 @@ def score_pretrained(lab: Lab, _: object = None) -> Job[None]:
 @handles(comparison.GetLeaderboard)
 def leaderboard(lab: Lab, request: comparison.GetLeaderboard) -> Job[Leaderboard]:
     ready = ready_runs(lab.experiment)
-    trained = {title: run for title, run in ready.items() if is_trained(run) or _awaits_scoring(run)}
+    trained = {
+        title: run for title, run in ready.items() if run.status(title).trained or _awaits_scoring(run)
+    }
     networks = {title: run for title, run in trained.items() if learns(run)}
     members = named(lab.experiment, [title for title in request.members if title in trained])
     validated = bool(len(lab.experiment.run.corpus.valid))
@@ -73,7 +75,9 @@ def beats_ngrams(lab: Lab, request: comparison.BeatsNgrams) -> Job[bool]:
     ready = ready_runs(lab.experiment)
     counted = {title: run for title, run in ready.items() if not is_neural(run)}
     run = ready.get(request.title)
-    if not (run and counted and is_neural(run) and is_trained(run) and len(run.corpus.valid)):
+    if not (
+        run and counted and is_neural(run) and run.status(request.title).trained and len(run.corpus.valid)
+    ):
         return False
     runs, size = {request.title: run} | counted, shared_size(lab.experiment.runs, "valid", request.quick)
     found = yield from verdict(runs, (yield from scored_by(runs, "valid", size)))

@@ -25,12 +25,6 @@ GAIN = 0.007
 """Of loss, or 0.7% of perplexity."""
 
 
-def is_trained(run: Run) -> bool:
-    """Counted, pretrained, or better after some update than it was at the start."""
-    best = run.evaluation(best=True)
-    return best is not None and (best.step > 0 or not isinstance(run, NeuralRun))
-
-
 def is_improving(run: Run) -> bool:
     """Whether the last quarter of its updates made a real gain, or it was paused at its very best."""
     best = run.evaluation(best=True)

@@ -26,10 +26,9 @@ SUBSTITUTES = 4
 """How many other tokens take each one's place in turn."""
 
 
-def _compared(experiment: Experiment) -> dict[int, Run]:
-    """By place in the experiment. A changed word mostly leaves unsmoothed counts with nothing to predict."""
-    runs = {experiment.runs.index(run): run for run in smoothed(alike(experiment)).values()}
-    if not runs:
+def _compared(experiment: Experiment) -> dict[str, Run]:
+    """A changed word mostly leaves unsmoothed counts with nothing to predict."""
+    if not (runs := smoothed(alike(experiment))):
         raise UserError("This needs a neural model, or an n-gram that is counted and smoothed. Add one.")
     return runs
 
@@ -63,13 +62,13 @@ def compare_edit(lab: Lab, request: api.CompareEdit) -> Job[api.Reactions]:
     text = request.edited if request.edited.strip() else _first_changed(vocabulary, original)
     edited, new = _context(corpus, text, MOST_TOKENS)
     reactions = []
-    for index, run in _compared(lab.experiment).items():
+    for title, run in _compared(lab.experiment).items():
         predictor = yield from run.predictor()
         before = yield from next_token(predictor, vocabulary, old)
         now = yield from next_token(predictor, vocabulary, new)
         ids = likeliest(np.maximum(before, now), GUESSES).tolist()
         shifts = tuple(api.Shift(vocabulary.label(id_), float(before[id_]), float(now[id_])) for id_ in ids)
-        reactions.append(api.Reaction(index, total_variation(before, now), shifts, context_length(run)))
+        reactions.append(api.Reaction(title, total_variation(before, now), shifts, context_length(run)))
     shared = min(len(old), len(new))
     differs = np.append(old[::-1][:shared] != new[::-1][:shared], len(old) != len(new))
     return api.Reactions(original, edited, int(differs.argmax() + differs.any()), tuple(reactions))
@@ -82,7 +81,7 @@ def influences(lab: Lab, request: api.GetInfluences) -> Job[api.Influences]:
     passage, ids = _context(corpus, request.text, MOST_WEIGHED)
     substitutes = _typical(vocabulary)
     found = []
-    for index, run in _compared(lab.experiment).items():
+    for title, run in _compared(lab.experiment).items():
         predictor = yield from run.predictor()
         usual = yield from next_token(predictor, vocabulary, ids)
         shares = np.zeros(len(ids))
@@ -92,7 +91,7 @@ def influences(lab: Lab, request: api.GetInfluences) -> Job[api.Influences]:
                 changed = np.where(np.arange(len(ids)) == place, other, ids).astype(ids.dtype)
                 now = yield from next_token(predictor, vocabulary, changed)
                 shares[place] += total_variation(usual, now) / len(others)
-        found.append(api.Influence(index, tuple(shares.tolist()), context_length(run)))
+        found.append(api.Influence(title, tuple(shares.tolist()), context_length(run)))
     return api.Influences(passage, tuple(found))
 
 

@@ -39,12 +39,9 @@ def gradient_reach(lab: Lab, _: api.GetGradientReach) -> Job[api.GradientReach]:
     else:
         ids = _held_out_sequence(corpus)
     curves = []
-    for run in alike(experiment).values():
+    for title, run in alike(experiment).items():
         if isinstance(run, NeuralRun) and isinstance(model := run.model(), Recurrent):
-            norms = gradient_norms(model, ids)
-            curves += [
-                api.GradientNorms(experiment.runs.index(run), role, each) for role, each in norms.items()
-            ]
+            curves += [api.GradientNorms(title, *each) for each in gradient_norms(model, ids).items()]
             yield Progress("Following the gradient")
     if not curves:
         raise UserError("This needs a recurrent model. Add one.")
@@ -89,7 +86,7 @@ def recall(lab: Lab, _: api.GetRecall) -> Job[api.Recall | None]:
     experiment, vocabulary = lab.experiment, lab.experiment.run.vocabulary
     colours, (tick, say) = vocabulary.ids(COLOURS), vocabulary.encode(question("", 1))[:, None]
     shares = {}
-    for run in smoothed(alike(experiment)).values():
+    for title, run in smoothed(alike(experiment)).items():
         predictor, right = (yield from run.predictor()), np.zeros(FARTHEST + 1)
         for place in range(len(colours)):
             state = yield from after(predictor, vocabulary, colours[place : place + 1])
@@ -98,5 +95,5 @@ def recall(lab: Lab, _: api.GetRecall) -> Job[api.Recall | None]:
                 right[wait] += float(bets[place]) / len(colours)
                 state = predictor.read(tick, state)
             yield Progress("Testing")
-        shares[experiment.runs.index(run)] = tuple(right.tolist())
+        shares[title] = tuple(right.tolist())
     return api.Recall(shares, 1 / len(COLOURS), LONGEST_WAIT)

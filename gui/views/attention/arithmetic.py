@@ -114,7 +114,6 @@ class ArithmeticView(AttentionView[Arithmetic], PictureView[Arithmetic]):
 
     def display(self, answer: Arithmetic) -> None:
         self.hinted.emit("q and k include their positions" * answer.rotated)
-        self.context.report(opened_weight=True)
 
     def tabulate(self, answer: Arithmetic) -> Table:
         return table_of(answer)

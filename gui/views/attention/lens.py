@@ -22,7 +22,7 @@ class LensView(AttentionView[Lens], PictureView[Lens]):
         tops = [row[0] for row in answer.likeliest]
         # Row 0 comes before layer 0, so the last row that differs has the number of the layer that decides.
         decides = max((row for row, top in enumerate(tops) if top.id != tops[-1].id), default=0)
-        self.context.report(deciding_layer=decides, lens_guess=bare(tops[-1].label))
+        self.context.report(deciding_layer=decides)
 
     def tabulate(self, answer: Lens) -> Table:
         rows = (

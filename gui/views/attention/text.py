@@ -19,7 +19,6 @@ class AttendedTextView(PromptView[Pattern]):
         self.go = button("Write 50", lambda: self.write(50), "small", "Write fifty more tokens")
         self.text = TokenText("The text, shaded by attention", size=15)
         self.text.clicked.connect(self.pick)
-        self._place: int | None = None
         self.setLayout(column(row(self.prompt, self.go, self.back, spacing=6), self.text))
 
     def request(self) -> GetPattern:
@@ -27,12 +26,12 @@ class AttendedTextView(PromptView[Pattern]):
 
     def follow(self) -> None:
         super().follow()
-        if self.picked("place") != self._place:
-            self._place = self.picked("place")
+        if self.is_new("place", self.picked("place")) and self.answer:
             self.draw(self.answer)
 
     def _row(self, answer: Pattern) -> int:
-        return min(len(answer.weights) if self._place is None else self._place, len(answer.weights) - 1)
+        place, last = self.picked("place"), len(answer.weights) - 1
+        return last if place is None else min(place, last)
 
     def display(self, answer: Pattern) -> None:
         passage, place = answer.passage, self._row(answer)
@@ -41,20 +40,13 @@ class AttendedTextView(PromptView[Pattern]):
             passage.note or f"head {answer.head}, from {quoted(passage.labels[place])}; click any token"
         )
         pieces = (f"{START} ", *passage.pieces[1:])
-        self.text.display(
-            [
-                Token(
-                    piece,
-                    theme.tint(theme.colour.positive, 0.7 * float(strength(weight)))
-                    if weight > 0.005
-                    else None,
-                    f"{label}: weight {number(weight, 4)}",
-                )
-                for piece, label, weight in zip(
-                    pieces, passage.labels, answer.weights[place].tolist(), strict=True
-                )
-            ]
-        )
+        tokens = []
+        for piece, label, weight in zip(pieces, passage.labels, answer.weights[place].tolist(), strict=True):
+            shade = theme.tint(theme.colour.positive, 0.7 * float(strength(weight)))
+            tokens.append(
+                Token(piece, shade if weight > 0.005 else None, f"{label}: weight {number(weight, 4)}")
+            )
+        self.text.display(tokens)
         if place != self.text.selected:
             self.text.select(place)
             self.text.reveal(place)

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from PySide6.QtWidgets import QPushButton
 
-from engine.api.comparison import mixable
+from engine.api.comparison import ONE_TOKENISER, mixable
 from engine.api.jobs import Progress
 from engine.api.status import RunStatus
 from gui.views.view import A, AnswerView
@@ -19,7 +19,6 @@ TEST = (
     "Show the scores on the test text. Look once, when you have finished choosing: a text that guides "
     "your choices no longer tests them. They are hidden again after more training."
 )
-ONE_TOKENISER = "Only models with one tokeniser can be mixed, since they must predict the same tokens."
 TOO_FEW = "This needs two models that are smoothed or neural. Add one with + Add, on the right."
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF
 
-from engine.api.comparison import GetLeaderboard, Leaderboard
+from engine.api.comparison import ONE_TOKENISER, GetLeaderboard, Leaderboard
 from engine.api.config import PLACEMENT
 from engine.api.jobs import Progress
 from engine.api.numbers import plural
@@ -13,7 +13,7 @@ from engine.api.sweeps.wording import spreadsheet_cell
 from gui import theme
 from gui.context import Context
 from gui.views.comparison import summary
-from gui.views.comparison.comparing import ONE_TOKENISER, ComparingView
+from gui.views.comparison.comparing import ComparingView
 from gui.views.comparison.measures import BITS, CLOSED, MEASURES, PERPLEXITY, Measure, measure_for, repeated
 from gui.views.comparison.summary import Line
 from gui.views.view import Table

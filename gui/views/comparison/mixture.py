@@ -5,12 +5,12 @@ from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF
 
-from engine.api.comparison import MIXTURE, Entry, FitMixture
+from engine.api.comparison import MIXTURE, ONE_TOKENISER, Entry, FitMixture
 from engine.api.generation import Ensemble
 from engine.api.scores import SPLITS
 from gui import theme
 from gui.context import Context
-from gui.views.comparison.comparing import ONE_TOKENISER, ComparingView
+from gui.views.comparison.comparing import ComparingView
 from gui.views.comparison.measures import MEASURES
 from gui.views.view import Table
 from gui.widgets.canvas import Canvas

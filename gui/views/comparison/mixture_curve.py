@@ -13,7 +13,6 @@ from engine.api.scores import SPLITS
 from gui import theme
 from gui.context import Context
 from gui.views.comparison.comparing import ComparingView
-from gui.views.comparison.summary import is_trained
 from gui.views.view import Table
 from gui.widgets.canvas import Canvas
 from gui.widgets.columns import band
@@ -108,7 +107,7 @@ class MixtureCurveView(ComparingView[Entry]):
     def _report(self) -> None:
         losses = self.answer.curves.get("valid") if self.answer else None
         members = self.answer.weights if self.answer else {}
-        trained = all(is_trained(run) for run in self.status.runs if run.title in members)
+        trained = all(run.trained for run in self.status.runs if run.title in members)
         if losses is not None and trained and "mix_step" in self.context.selection:
             # A model mixed with its twin gains only a rounding error.
             self.context.report(mix_beats_both=bool(losses[self.step] < losses[[0, -1]].min() - 1e-4))

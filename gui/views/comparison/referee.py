@@ -3,7 +3,6 @@
 from engine.api.comparison import BeatsNgrams
 from engine.api.requests import Reply
 from gui.views.comparison.measures import BITS
-from gui.views.comparison.summary import is_trained
 from gui.views.poller import Poller
 
 NEAR = 1.03
@@ -15,7 +14,7 @@ class Referee(Poller):
         """Scoring is slow, so it waits until the learning curve has reached the n-grams' lines."""
         status, run = self.status, self.status.run
         counted = [each.best.valid for each in status.runs if "counts" in each.traits and each.best]
-        if not (counted and run.best and run.best.valid and run.learns and is_trained(run)):
+        if not (counted and run.best and run.best.valid and run.learns and run.trained):
             return None
         bound = min(BITS.value(score) for score in counted if score) * (1 if status.training else NEAR)
         return BeatsNgrams(run.title, status.training) if BITS.value(run.best.valid) < bound else None

@@ -10,10 +10,6 @@ from engine.api.status import RunStatus
 from gui.views.comparison.measures import Measure
 
 
-def is_trained(run: RunStatus) -> bool:
-    return run.best is not None and (run.best.step > 0 or not run.learns)
-
-
 @dataclass(frozen=True)
 class Line:
     entry: Entry
@@ -34,7 +30,7 @@ class Line:
 
     @property
     def untrained(self) -> bool:
-        return self.live and self.runs[0].learns and not is_trained(self.runs[0])
+        return self.live and self.runs[0].learns and not self.runs[0].trained
 
     @property
     def valid(self) -> Score | None:

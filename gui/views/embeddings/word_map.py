@@ -47,7 +47,6 @@ class WordMapView(AnswerView[WordMap]):
         self.labels: dict[int, QRectF] = {}
         self._sides: dict[int, int] = {}
         self.points: list[QPointF] = []
-        self._placed: object = None
         self._grabbed = QPointF()
         self._focus: int | None = None
         self.closer = button("+", lambda: self._zoom_to_word(2), "small", "Zoom in on the chosen word")
@@ -129,10 +128,8 @@ class WordMapView(AnswerView[WordMap]):
         return f"{self.answer.labels[index]}\nseen {self.answer.counts[index]:,} times in the training text"
 
     def _place(self, answer: WordMap, room: QSizeF) -> None:
-        placed = (answer, self.zoom, *self.centre.tolist(), room)
-        if placed == self._placed:
+        if not self.is_new("places", (answer, self.zoom, *self.centre.tolist(), room)):
             return
-        self._placed = placed
         shares = (self._unit_points() - self.centre) * self.zoom + 0.5
         pixels = shares * (room.width(), room.height())
         self.points, at = [QPointF(*point) for point in pixels.tolist()], pixels.round().astype(int).tolist()

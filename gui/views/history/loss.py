@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent
 
 from engine.api.arrays import Floats
 from engine.api.history import EarlierRun, GetEarlierRuns, Rewind
-from engine.api.scores import Evaluation
+from engine.api.scores import EXPORTED, SPLITS, Evaluation
 from gui import theme
 from gui.context import Context
 from gui.views.view import Table, View
@@ -40,7 +40,6 @@ class LossView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.chart = RewindChart(self)
-        self._drawn: object = None
         context.reported.connect(self.chart.update)
         self.setLayout(column(self.chart))
 
@@ -56,9 +55,7 @@ class LossView(View):
         self._display()
 
     def follow(self) -> None:
-        drawn = (self.status.generation, [run.history[-1:] for run in self.status.runs])
-        if drawn != self._drawn:
-            self._drawn = drawn
+        if self.is_new("scores", (self.status.generation, [run.history[-1:] for run in self.status.runs])):
             self._display()
 
     def _curves(self, mistakes: bool) -> Iterator[Curve]:
@@ -97,20 +94,16 @@ class LossView(View):
         rows = [
             (
                 run.title,
-                evaluation.step,
-                evaluation.epoch,
-                name,
-                score.loss,
-                score.accuracy,
+                at.step,
+                at.epoch,
+                EXPORTED[split],
+                each.loss,
+                each.accuracy,
                 run.baselines.get(split),
             )
             for run in self.status.runs
-            for evaluation in run.history
-            for split, name, score in (
-                ("train", "train", evaluation.train),
-                ("valid", "validation", evaluation.valid),
-            )
-            if score
+            for at in run.history
+            for split, each in at.scores.items()
         ]
         return [("model", "update", "epoch", "split", "loss", "accuracy", "baseline accuracy"), *rows]
 
@@ -160,17 +153,10 @@ class RewindChart(LineChart):
         evaluation = min(history, key=lambda evaluation: abs(evaluation.step - step))
         words = [f"Update {evaluation.step:,}, epoch {evaluation.epoch:,.1f}"]
         baselines = self.view.status.run.baselines
-        for split, name, score in (
-            ("train", "training", evaluation.train),
-            ("valid", "validation", evaluation.valid),
-        ):
-            if score:
-                right = (
-                    ""
-                    if score.accuracy is None
-                    else f"\n    {accuracy(score.accuracy, baselines.get(split, 0))} by guessing"
-                )
-                words.append(f"{name} {number(score.loss, 4)}{right}")
+        for split, score in evaluation.scores.items():
+            words.append(f"{SPLITS[split]} {number(score.loss, 4)}")
+            if score.accuracy is not None:
+                words.append(f"    {accuracy(score.accuracy, baselines.get(split, 0))} by guessing")
         return "\n".join(words)
 
     def _rewind(self, point: QPointF) -> None:

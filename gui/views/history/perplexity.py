@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from engine.api.scores import Score
+from engine.api.scores import EXPORTED, Score
 from engine.api.status import RunStatus
 from gui.context import Context
 from gui.views.comparison.measures import BITS, MEASURES, PERPLEXITY, measure_for
@@ -35,7 +35,6 @@ class PerplexityView(ScoresView):
         self.chart = LineChart(Scale("seconds of training"), Scale("perplexity", log=True), Scale("loss"))
         self.controls = (self.choice,)
         self.setLayout(column(self.chart))
-        self._drawn: object = None
 
     @property
     def _key(self) -> str:
@@ -47,10 +46,9 @@ class PerplexityView(ScoresView):
         chosen = self.context.selection.get(self._key)
         measure = next((each for each in MEASURES if each.name == chosen), measure_for(status.runs))
         latest = [(run.history[-1:], run.evaluation) for run in status.runs]
-        drawn = status.generation, status.active, measure, latest
-        if drawn == self._drawn:
+        if not self.is_new("scores", (status.generation, status.active, measure, latest)):
             return
-        self._drawn, self.measure = drawn, measure
+        self.measure = measure
         self.choice.display(measure)
         self.choice.setToolTip(tip(measure.help))
         # Loss is the logarithm of perplexity, so one chart shows both.
@@ -116,10 +114,9 @@ class PerplexityView(ScoresView):
         head = ("model", "update", "epoch", "seconds", "text", "loss", "perplexity", "tokens")
         figures = attrgetter("loss", "perplexity", "count", "bits_per_byte", "closed_perplexity")
         rows: Table = [
-            (run.title, each.step, each.epoch, each.seconds, split, *figures(score))
+            (run.title, each.step, each.epoch, each.seconds, EXPORTED[split], *figures(score))
             for run in self.status.runs
             for each in run.history
-            for split, score in (("train", each.train), ("validation", each.valid))
-            if score
+            for split, score in each.scores.items()
         ]
         return [(*head, "bits per byte", "closed perplexity"), *rows]

@@ -5,28 +5,29 @@ from PySide6.QtCore import Qt
 from engine.api.long_range import Agreement, GetAgreement
 from gui import theme
 from gui.context import Context
-from gui.views.view import AnswerView, Table
-from gui.widgets.chart import Curve, LineChart
-from gui.widgets.controls import Note, column
+from gui.views.chart import ChartView
+from gui.views.view import Table
+from gui.widgets.chart import Curve
+from gui.widgets.controls import Note
 from gui.widgets.frame import Scale
 
 FAR = 4
 """From this distance on, the lesson counts a subject as far from its verb."""
 
 
-class AgreementView(AnswerView[Agreement]):
+class AgreementView(ChartView[Agreement]):
     title = "“is” or “are”?"
     needs = "text"
     interval = 1.0
     share = 0.1
     asks = GetAgreement()
+    across, up = Scale("words between subject and verb", whole=True), Scale("% right")
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.chart = LineChart(Scale("words between subject and verb", whole=True), Scale("% right"))
         self.note = Note("muted")
         self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setLayout(column(self.chart, self.note, spacing=2))
+        self.body.addWidget(self.note)
 
     def display(self, answer: Agreement) -> None:
         self.note.display(answer.note)

@@ -55,7 +55,7 @@ class EditView(AnswerView[Reactions]):
 
     def tabulate(self, answer: Reactions) -> Table:
         rows = [
-            (self.status.runs[model.run].title, shift.label, shift.before, shift.after, model.moved)
+            (model.title, shift.label, shift.before, shift.after, model.moved)
             for model in answer.models
             for shift in model.shifts
         ]
@@ -71,18 +71,18 @@ class EditView(AnswerView[Reactions]):
         return summary, f"The edit is {back} back. {sees}"
 
     def _paint(self, painter: Painter, rect: QRectF, answer: Reactions) -> None:
-        models, gap = [each for each in answer.models if each.run < len(self.status.runs)], theme.px(10)
-        for model, panel in side_by_side(rect, models, gap):
+        gap = theme.px(10)
+        for model, panel in side_by_side(rect, answer.models, gap):
             painter.box(panel, theme.colour.field, radius=6)
             self._paint_model(painter, panel.adjusted(gap, 4, -gap, -4), model, answer.back)
 
     def _paint_model(self, painter: Painter, rect: QRectF, model: Reaction, back: int) -> None:
-        title, colour = self.status.runs[model.run].title, theme.run_colours(self.status)[model.run]
+        title, colour = model.title, self.colour_of(model.title)
         summary, reason = self._summary(model, back)
         line = QRectF(rect.x(), rect.y(), rect.width(), theme.px(20))
         painter.text(line, title, colour, "left", 13, bold=True)
         painter.text(line.adjusted(text_width(title, 13, True) + 8, 0, 0, 0), summary, None, "left", 13, True)
-        self.canvas.spot(QRectF(line), model.run, f"Total variation distance: {number(model.moved, 4)}")
+        self.canvas.spot(QRectF(line), title, f"Total variation distance: {number(model.moved, 4)}")
         line.translate(0, theme.px(17))
         painter.caption(line, reason)
         line.translate(0, theme.px(18))
@@ -103,4 +103,4 @@ class EditView(AnswerView[Reactions]):
                 painter.box(bar, fill, radius=2)
             painter.caption(row, f"{shift.before:.2f} → {shift.after:.2f}", "right")
             tip = f"P({shift.label})\noriginal: {number(shift.before, 6)}\nedited: {number(shift.after, 6)}"
-            self.canvas.spot(row, (model.run, shift.label), tip)
+            self.canvas.spot(row, (title, shift.label), tip)

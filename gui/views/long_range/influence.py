@@ -33,24 +33,22 @@ class InfluenceView(AnswerView[Influences]):
         self.grid.display(answer.passage.labels, theme.px(28))
 
     def tabulate(self, answer: Influences) -> Table:
-        titles = [self.status.runs[model.run].title for model in answer.models]
+        titles = [model.title for model in answer.models]
         rows: Table = list(zip(answer.passage.labels, *(model.moved for model in answer.models), strict=True))
         return [["token", *titles], *rows]
 
     def _paint(self, painter: Painter, rect: QRectF, answer: Influences) -> None:
-        runs = self.status.runs
-        if not (models := [each for each in answer.models if each.run < len(runs)]):
-            return
-        gutter = min(max(text_width(runs[each.run].title, bold=True) for each in models) + 8, theme.px(90))
+        models = answer.models
+        gutter = min(max(text_width(each.title, bold=True) for each in models) + 8, theme.px(90))
         area, foot = rect.adjusted(gutter, 0, 0, 0), theme.px(22)
         pitch = (rect.height() - foot - 4) / len(models)
         full = max(0.05, *(share for model in models for share in model.moved))
         for place, model in enumerate(models):
             band = QRectF(area.x(), place * pitch + 2, area.width(), pitch - 2)
             name = QRectF(0, band.y(), gutter - 6, band.height())
-            colour = theme.run_colours(self.status)[model.run]
+            colour = self.colour_of(model.title)
             painter.setClipping(False)
-            painter.text(name, runs[model.run].title, colour, "left", bold=True)
+            painter.text(name, model.title, colour, "left", bold=True)
             painter.setClipRect(area)
             self._paint_model(painter, band, model, colour, full)
         for index, chip in self.grid.columns(area.adjusted(0, area.height() - foot, 0, 0)).items():
@@ -64,7 +62,7 @@ class InfluenceView(AnswerView[Influences]):
             back = len(model.moved) - index
             tip = f"“{self.grid.labels[index]}”, {back} back. Other words in its place\n"
             tip += f"move {number(share, 4)} of the next word's probability."
-            self.grid.canvas.spot(cell.intersected(band), (model.run, index), tip)
+            self.grid.canvas.spot(cell.intersected(band), (model.title, index), tip)
             if not share and model.context_length is not None and back > model.context_length:
                 blind = blind.united(cell)
                 continue

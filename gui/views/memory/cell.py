@@ -10,9 +10,9 @@ from engine.api.roles import GATES, Role
 from gui import theme
 from gui.context import Context
 from gui.views.recurrent.marks import unit_count, unit_title
-from gui.views.view import AnswerView, Table
+from gui.views.view import Table, TypedView
 from gui.widgets.columns import band
-from gui.widgets.controls import Choice, Note, column
+from gui.widgets.controls import Choice
 from gui.widgets.painter import Painter, around
 from gui.widgets.token_grid import Cell, Series, TokenGrid
 from gui.wording import number, rounded
@@ -29,22 +29,21 @@ MET: dict[Role, int] = {"input gate": 2, "candidate": 2, "output gate": 3, "hidd
 """How many gates a reader must have met for each part to be shown."""
 
 
-class CellView(AnswerView[CellSteps]):
+class CellView(TypedView[CellSteps]):
     title = "Inside the cell"
     needs = "text gated"
     interval = 0.3
+    box = "sentence", "Type a few words and press Enter", "token"
+    usual_size = 740, 290
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.sentence = self.entry("sentence", "Type a few words and press Enter", "token")
         self.units = Choice("Unit", {}, 176)
         self.units.chosen.connect(lambda unit: context.select(cell_unit=unit))
-        self.note = Note()
-        self.canvas = self.picture("The cell", self._paint, (740, 290))
         self.grid = TokenGrid("Gates and states at each token")
         self.grid.clicked.connect(lambda token: context.select(token=token))
         self.controls = (self.units,)
-        self.setLayout(column(self.sentence, self.note, self.canvas, self.grid, spacing=6))
+        self.body.addWidget(self.grid)
 
     def request(self) -> WatchCell:
         return WatchCell(self.context.selection.get("sentence", ""))
@@ -90,7 +89,7 @@ class CellView(AnswerView[CellSteps]):
         columns = (answer.values[role][1:, unit].tolist() for role in PARTS)
         return [("token", *PARTS), *zip(answer.passage.labels, *columns, strict=True)]
 
-    def _paint(self, painter: Painter, rect: QRectF, answer: CellSteps) -> None:
+    def paint(self, painter: Painter, rect: QRectF, answer: CellSteps) -> None:
         token, unit = self._where(answer)
         now = {role: float(answer.values[role][token + 1, unit]) for role in PARTS}
         f, i, g, cell, _, h = now.values()

@@ -8,10 +8,8 @@ from PySide6.QtCore import QPointF, QRectF
 from engine.api.arrays import Floats
 from engine.api.memory import ElmanSteps, WorkElman
 from gui import theme
-from gui.context import Context
-from gui.views.view import AnswerView, Table
+from gui.views.view import Table, TypedView
 from gui.widgets.columns import band, side_by_side
-from gui.widgets.controls import Note, column
 from gui.widgets.painter import Painter, around, text_width
 from gui.wording import number, rounded
 
@@ -19,17 +17,12 @@ CELL = 46
 ROW = 24
 
 
-class ElmanPaperView(AnswerView[ElmanSteps]):
+class ElmanPaperView(TypedView[ElmanSteps]):
     title = "An RNN on paper"
     hint = "point at a sum for its arithmetic"
     needs = "text recurrent -gated"
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.sentence = self.entry("sentence", "Type a few words and press Enter", "token")
-        self.note = Note()
-        self.canvas = self.picture("The weights, and each step", self._paint, (720, 400))
-        self.setLayout(column(self.sentence, self.note, self.canvas, spacing=6))
+    box = "sentence", "Type a few words and press Enter", "token"
+    usual_size = 720, 400
 
     def request(self) -> WorkElman:
         return WorkElman(self.context.selection.get("sentence", ""))
@@ -43,7 +36,7 @@ class ElmanPaperView(AnswerView[ElmanSteps]):
         rows = zip(answer.passage.labels, np.hstack(list(parts.values())).tolist(), strict=True)
         return [("token", *head), *((label, *values) for label, values in rows)]
 
-    def _paint(self, painter: Painter, rect: QRectF, answer: ElmanSteps) -> None:
+    def paint(self, painter: Painter, rect: QRectF, answer: ElmanSteps) -> None:
         units, width = answer.from_word.shape
         pitch = min(theme.px(ROW), (rect.height() - theme.px(140)) / (3 * units + width))
         top = band(rect, theme.px(6), pitch * units + theme.px(20))

@@ -8,11 +8,10 @@ from PySide6.QtCore import QRectF
 from engine.api.jobs import Progress
 from engine.api.ngram import Census, MeasureStorage, Storage, TakeCensus
 from gui import theme
-from gui.context import Context
+from gui.views.chart import ChartView
 from gui.views.view import A, AnswerView, PictureView, Table
-from gui.widgets.chart import Curve, LineChart
+from gui.widgets.chart import Curve
 from gui.widgets.columns import band, columns
-from gui.widgets.controls import column
 from gui.widgets.frame import Scale
 from gui.widgets.painter import Painter
 from gui.wording import amount, byte_size
@@ -66,14 +65,10 @@ class UnseenView(CensusView[Census], PictureView[Census]):
             )
 
 
-class PossibleView(CensusView[Census]):
+class PossibleView(CensusView[Census], ChartView[Census]):
     title = "Possible and stored"
     asks = TakeCensus()
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.chart = LineChart(Scale("order n", whole=True), Scale("n-grams of that order", log=True))
-        self.setLayout(column(self.chart))
+    across, up = Scale("order n", whole=True), Scale("n-grams of that order", log=True)
 
     def display(self, census: Census) -> None:
         self.hinted.emit(f"{census.vocabulary:,} tokens make {census.vocabulary:,}ⁿ possible n-grams")
@@ -96,14 +91,10 @@ class PossibleView(CensusView[Census]):
         return [("order", "possible", "stored"), *rows]
 
 
-class StorageView(CensusView[Storage]):
+class StorageView(CensusView[Storage], ChartView[Storage]):
     title = "Memory"
     asks = MeasureStorage()
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.chart = LineChart(Scale("tokens of context", whole=True), Scale("megabytes"))
-        self.setLayout(column(self.chart))
+    across, up = Scale("tokens of context", whole=True), Scale("megabytes")
 
     def display(self, storage: Storage) -> None:
         part = "" if storage.census.whole else f"; counts of {counted_in(storage.census)}"

@@ -5,11 +5,9 @@ from PySide6.QtCore import QRectF
 from engine.api.ngram import Sparsity, TrySparsity
 from engine.api.numbers import plural
 from gui import theme
-from gui.context import Context
-from gui.views.view import AnswerView, PictureView, Table
+from gui.views.view import AnswerView, PictureView, Table, TypedView
 from gui.widgets.bars import guess_bar, paint_bars
 from gui.widgets.columns import band, columns, paint_header, side_by_side, stacked
-from gui.widgets.controls import column
 from gui.widgets.direction import isolated, right_to_left
 from gui.widgets.painter import Painter, text_width
 from gui.wording import rounded
@@ -33,17 +31,13 @@ class SparseView(AnswerView[Sparsity]):
         return TrySparsity(selection.get("phrase", ""), selection.get("swapped"))
 
 
-class SparsityView(SparseView):
+class SparsityView(SparseView, TypedView[Sparsity]):
     title = "What comes next?"
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.phrase = self.entry("phrase", "Type a phrase and press Enter", "swapped")
-        self.canvas = self.picture("Each model’s guesses", self._paint, (780, 200))
-        self.setLayout(column(self.phrase, self.canvas, spacing=6))
+    box = "phrase", "Type a phrase and press Enter", "swapped"
+    usual_size = 780, 200
 
     def display(self, answer: Sparsity) -> None:
-        self.phrase.setPlaceholderText(f"{answer.phrase}   (or type your own)")
+        self.field.setPlaceholderText(f"{answer.phrase}   (or type your own)")
         phrase = isolated(" ".join(answer.context))
         times = f"occurs {plural(answer.count, 'time')}" if answer.count else "never occurs"
         self.hinted.emit(f"“{phrase}” {times} in training" if answer.context else "")
@@ -58,7 +52,7 @@ class SparsityView(SparseView):
         ]
         return [("model", "next token", "probability"), *rows]
 
-    def _paint(self, painter: Painter, rect: QRectF, answer: Sparsity) -> None:
+    def paint(self, painter: Painter, rect: QRectF, answer: Sparsity) -> None:
         nothing = "0 ÷ 0 for every word.\nCounts alone have nothing to say."
         panels = [("Raw counts", theme.colour.counts, answer.raw, nothing)]
         if answer.smoothed is not None:

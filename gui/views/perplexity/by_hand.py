@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from engine.api.perplexity import ScoredSentence, ScoreSentence
 from gui import theme
 from gui.context import Context
-from gui.views.view import AnswerView, PictureView, Table
+from gui.views.view import AnswerView, PictureView, Table, TypedView
 from gui.widgets.bars import guess_bar, paint_bars
 from gui.widgets.columns import band, side_by_side
-from gui.widgets.controls import Note, button, column
+from gui.widgets.controls import button
 from gui.widgets.direction import right_to_left
 from gui.widgets.painter import Painter
 from gui.wording import perplexity, probability, rounded
@@ -37,20 +38,19 @@ class SentenceView(AnswerView[ScoredSentence]):
         return ScoreSentence(self.context.selection.get("sentence", ""))
 
 
-class ByHandView(SentenceView):
+class ByHandView(SentenceView, TypedView[ScoredSentence]):
     title = "One sentence, word by word"
     hint = "type your own, or drag a probability"
+    box = "sentence", "Type any sentence and press Enter", "token", "altered"
+    usual_size = 760, 270
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.sentence = self.entry("sentence", "Type any sentence and press Enter", "token", "altered")
         self.restore = button(
             "Restore", lambda: context.select(altered=None), "small", "Go back to the model’s probabilities"
         )
-        self.note = Note("muted")
-        self.canvas = self.picture("Probability and surprise of each token", self._paint, (760, 270))
+        self.note.setProperty("role", "muted")
         self.controls = (self.restore,)
-        self.setLayout(column(self.sentence, self.note, self.canvas, spacing=6))
 
     @property
     def altered(self) -> dict[int, float]:
@@ -87,7 +87,7 @@ class ByHandView(SentenceView):
         chance = min(max(round((at.x() - track.x()) / track.width(), 2), 0), 1)
         self.context.select(token=place, altered=tuple((self.altered | {place: chance}).items()))
 
-    def _paint(self, painter: Painter, rect: QRectF, answer: ScoredSentence) -> None:
+    def paint(self, painter: Painter, rect: QRectF, answer: ScoredSentence) -> None:
         bits, gutter, foot = self.surprises(answer), theme.px(92), theme.px(44)
         area, mean = rect.adjusted(gutter, 0, -2, -foot - 6), fmean(bits)
         bars = area.adjusted(0, theme.px(84), 0, -theme.px(20))
@@ -97,13 +97,7 @@ class ByHandView(SentenceView):
         places = list(range(len(bits)))[:: -1 if right_to_left([each.label for each in answer.tokens]) else 1]
         for place, cell in side_by_side(area, places, 5):
             self._paint_token(painter, cell, place, answer.tokens[place].label, bits[place])
-            tall = (
-                bars.height()
-                if math.isinf(bits[place])
-                else 0
-                if math.isnan(bits[place])
-                else bits[place] * unit
-            )
+            tall = float(np.nan_to_num(bits[place] * unit, posinf=bars.height()))
             bar = QRectF(cell.center().x() - cell.width() / 4, bars.bottom() - tall, cell.width() / 2, tall)
             fill = theme.colour.accent if place == self.picked else theme.colour.faint
             painter.box(bar, theme.colour.problem if math.isinf(bits[place]) else fill, radius=3)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF
 from engine.api.points.unit import GetUnit, Unit
 from engine.api.requests import Configure, SetWeight
 from gui import theme
-from gui.views.view import PictureView, Table
+from gui.views.view import AnswerView, PictureView, Table
 from gui.widgets.form import SPELLED
 from gui.widgets.frame import Frame, Scale, paint_lines, tick_text
 from gui.widgets.painter import Painter
@@ -40,13 +40,18 @@ def paint_curve(painter: Painter, rect: QRectF, unit: Unit, name: str, sloped: b
         painter.dot(frame.point((here, np.clip(now, low, high))), 2 + 1.5 * width, fill, edge, 1.5)
 
 
-class ActivationsView(PictureView[Unit]):
-    title = "Activations"
-    hint = "each at the same z, with its slope in violet; click one to use it"
+class NeuronView(AnswerView[Unit]):
+    """A view of the one unit, on the typed example."""
+
     needs = "unit"
 
     def request(self) -> GetUnit:
         return GetUnit(self.context.selection.get("example", ""))
+
+
+class ActivationsView(NeuronView, PictureView[Unit]):
+    title = "Activations"
+    hint = "each at the same z, with its slope in violet; click one to use it"
 
     def tabulate(self, answer: Unit) -> Table:
         curves = answer.curves

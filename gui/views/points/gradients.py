@@ -6,10 +6,9 @@ import numpy as np
 
 from engine.api.points.depth import GetLayerGradients
 from gui import theme
-from gui.context import Context
-from gui.views.view import AnswerView, Table
-from gui.widgets.chart import Curve, LineChart
-from gui.widgets.controls import column
+from gui.views.chart import ChartView
+from gui.views.view import Table
+from gui.widgets.chart import Curve
 from gui.widgets.frame import DECADE, Scale
 from gui.wording import number
 
@@ -21,17 +20,13 @@ Sizes = tuple[tuple[float, ...], ...]
 """For each model, the length of each layer's gradient."""
 
 
-class GradientsView(AnswerView[Sizes]):
+class GradientsView(ChartView[Sizes]):
     title = "Gradient by layer"
     hint = "it flows from right to left"
     needs = "layers"
     interval = 0.1
     asks = GetLayerGradients()
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.chart = LineChart(Scale("layer"), Scale("length of ∂L/∂W", log=True))
-        self.setLayout(column(self.chart))
+    across, up = Scale("layer"), Scale("length of ∂L/∂W", log=True)
 
     def display(self, answer: Sizes) -> None:
         if len(answer) != len(self.status.runs):

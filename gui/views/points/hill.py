@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.api.arrays import Floats
-from engine.api.points.unit import GetUnit, Unit
+from engine.api.points.unit import Unit
 from gui import theme
-from gui.context import Context
-from gui.views.view import AnswerView, Table
+from gui.views.chart import ChartView
+from gui.views.points.activations import NeuronView
+from gui.views.view import Table
 from gui.widgets.chart import Curve, LineChart
-from gui.widgets.controls import column
 from gui.widgets.frame import Scale
 from gui.widgets.painter import Painter
 from gui.wording import number
@@ -36,19 +36,11 @@ class MarkedChart(LineChart):
                 self.paint_curve(painter, curve)
 
 
-class CostView(AnswerView[Unit]):
+class CostView(NeuronView, ChartView[Unit]):
     title = "What a bet costs"
     hint = "drag a slider, and the dot follows"
-    needs = "unit"
-    across, span = "the bet y", (0.0, 1.0)
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.chart = MarkedChart(Scale(self.across), Scale("loss"))
-        self.setLayout(column(self.chart))
-
-    def request(self) -> GetUnit:
-        return GetUnit(self.context.selection.get("example", ""))
+    across, up, span = Scale("the bet y"), Scale("loss"), (0.0, 1.0)
+    chart_type = MarkedChart
 
     def curves(self, unit: Unit) -> list[Curve]:
         bets = unit.curve.values
@@ -64,16 +56,14 @@ class CostView(AnswerView[Unit]):
         self.chart.display(self.curves(answer)[::-1] if bets else [], self.span, (0, 5))
 
     def tabulate(self, answer: Unit) -> Table:
-        return [
-            (self.across, "loss"),
-            *(row for each in self.chart.curves[-1:] for row in each.points.tolist()),
-        ]
+        rows = (row for each in self.chart.curves[-1:] for row in each.points.tolist())
+        return [(self.across.title, "loss"), *rows]
 
 
 class HillView(CostView):
     title = "The hill"
     hint = "the loss at every value of w₁; drag w₁, and the dot follows"
-    across, span = "the weight w₁", (-REACH, REACH)
+    across, span = Scale("the weight w₁"), (-REACH, REACH)
 
     def curves(self, unit: Unit) -> list[Curve]:
         x, w, y = float(unit.x[0]), float(unit.w[0]), unit.curve.value

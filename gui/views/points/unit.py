@@ -7,13 +7,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPen
 
 from engine.api.grid import LOW
-from engine.api.points.unit import GetUnit, Unit
+from engine.api.points.unit import Unit
 from engine.api.requests import SetWeight
 from gui import theme
 from gui.context import Context
-from gui.views.points.activations import paint_curve
+from gui.views.points.activations import NeuronView, paint_curve
 from gui.views.stepper.cells import cell_colour
-from gui.views.view import AnswerView, Table
+from gui.views.view import Table
 from gui.widgets.controls import column
 from gui.widgets.diagram import curve, left_of, right_of
 from gui.widgets.form import SPELLED
@@ -32,10 +32,9 @@ class Knob(NamedTuple):
     place: int
 
 
-class UnitView(AnswerView[Unit]):
+class UnitView(NeuronView):
     title = "One neuron"
     hint = "drag the inputs, the weights and the bias"
-    needs = "unit"
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -43,9 +42,6 @@ class UnitView(AnswerView[Unit]):
             "One neuron. Up and Down choose a slider; Left and Right move it", self._paint
         )
         self.setLayout(column(self.canvas))
-
-    def request(self) -> GetUnit:
-        return GetUnit(self.context.selection.get("example", ""))
 
     def display(self, answer: Unit) -> None:
         saturated = answer.activation in ("sigmoid", "tanh") and answer.curve.slope < FLAT

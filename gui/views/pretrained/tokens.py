@@ -26,13 +26,10 @@ class TokenIdsView(AnswerView[tuple[Token, ...]]):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.text = TextField("Text", "Type anything")
+        self.text = self.showing("text", TextField("Text", "Type anything"))
         self.text.committed.connect(lambda text: context.select(text=text))
         self.canvas = self.picture("Tokens and their ids", self._paint)
         self.setLayout(column(self.text, self.canvas))
-
-    def follow(self) -> None:
-        self.text.display(str(self.context.selection.get("text", "")))
 
     def request(self) -> GetTokens:
         return GetTokens(asked(self.context))

@@ -1,6 +1,7 @@
 """What the views of N-best lists share: the lists, and the language model's weight."""
 
-from engine.api.rescoring import MIXTURE, WEIGHTS, Lists
+from engine.api.comparison import MIXTURE
+from engine.api.rescoring import WEIGHTS, Lists
 from gui import theme
 from gui.views.comparison.comparing import ComparingView
 from gui.views.view import A

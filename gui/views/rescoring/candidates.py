@@ -6,10 +6,8 @@ from PySide6.QtCore import QRectF
 
 from engine.api.rescoring import Candidate, RankCandidates, Ranking
 from gui import theme
-from gui.context import Context
-from gui.views.view import AnswerView, Table
+from gui.views.view import Table, TypedView
 from gui.widgets.columns import band, columns, stacked
-from gui.widgets.controls import column
 from gui.widgets.painter import Painter, text_width
 from gui.wording import number, probability
 
@@ -17,24 +15,18 @@ SHARES = (72, 10, 18)
 HEAD, LOWEST, TALLEST = 26, 36, 62
 
 
-class CandidatesView(AnswerView[Ranking]):
+class CandidatesView(TypedView[Ranking]):
     title = "Which is likelier?"
     hint = "under each token, its probability after those before it"
     needs = "text"
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.field = self.entry("candidates", "Type their/there, or whole sentences with | between them")
-        self.canvas = self.picture(self.title, self._paint, (720, 400))
-        self.setLayout(column(self.field, self.canvas))
-        self._shown = ""
+    box = "candidates", "Type their/there, or whole sentences with | between them"
+    usual_size = 720, 400
 
     def request(self) -> RankCandidates:
         return RankCandidates(str(self.context.selection.get("candidates", "")))
 
     def display(self, answer: Ranking) -> None:
-        if answer.text != self._shown:
-            self._shown = answer.text
+        if self.is_new("text", answer.text):
             self.field.setText(answer.text)
 
     def tabulate(self, answer: Ranking) -> Table:
@@ -45,7 +37,7 @@ class CandidatesView(AnswerView[Ranking]):
         ]
         return [("model", "candidate", "log-probability", "share"), *rows]
 
-    def _paint(self, painter: Painter, rect: QRectF, answer: Ranking) -> None:
+    def paint(self, painter: Painter, rect: QRectF, answer: Ranking) -> None:
         count = len(next(iter(answer.models.values())))
         # Where they do not all fit, the selected model is among those shown.
         room = max(int(rect.height() // theme.px(HEAD + count * LOWEST)), 1)

@@ -53,12 +53,7 @@ class NBestView(ListsView[OneList]):
             self.rescorer.display(self._model(answer))
             errors = [each.count for each in answer.edits]
             first, chosen = int(answer.nbest.scores.argmax()), self._order(answer)[0]
-            self.tell(
-                errors_before=errors[first],
-                errors_after=errors[chosen],
-                errors_oracle=min(errors),
-                words_said=sum(bool(said) for _, said in answer.edits[0].words),
-            )
+            self.tell(errors_before=errors[first], errors_after=errors[chosen])
 
     def display(self, answer: OneList) -> None:
         self.hinted.emit(f"{answer.name}; {answer.place + 1:,} of {answer.count:,}")

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QRectF
 
-from engine.api.rescoring import MIXTURE, CompareRescoring, Comparison
+from engine.api.comparison import MIXTURE
+from engine.api.rescoring import CompareRescoring, Comparison
 from gui import theme
 from gui.context import Context
 from gui.views.rescoring.base import ListsView, rate

@@ -77,7 +77,7 @@ class WordErrorsView(ListsView[Comparison]):
             self.display(self.answer)
         if self.answer:
             outcome = self.answer.models.get(self.status.run.title) or next(iter(self.answer.models.values()))
-            self.tell(wer=outcome.curve[self.notch], wer_tuned=outcome.tuned, wer_heaviest=outcome.curve[-1])
+            self.tell(wer_tuned=outcome.tuned, wer_heaviest=outcome.curve[-1])
             self.tell(errors_mended=1 - outcome.tuned / outcome.curve[0] if outcome.curve[0] else 0)
 
     def display(self, answer: Comparison) -> None:

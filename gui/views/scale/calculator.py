@@ -72,7 +72,6 @@ class CalculatorView(AnswerView[Sizes]):
             grid.addWidget(each, line, 2)
         self.canvas = self.picture("Parameters and storage", self._paint, (700, 300))
         self.setLayout(column(grid, self.canvas, spacing=12))
-        self._shown: Shape | None = None
 
     @property
     def shape(self) -> Shape:
@@ -90,9 +89,8 @@ class CalculatorView(AnswerView[Sizes]):
 
     def follow(self) -> None:
         self.mine.setEnabled(self.status.run.learns)
-        if self.shape == self._shown:
+        if not self.is_new("shape", shape := self.shape):
             return
-        self._shown = shape = self.shape
         for name, field in self.fields.items():
             field.display(getattr(shape, name))
         for name, each in self.sliders.items():

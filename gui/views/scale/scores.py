@@ -10,7 +10,6 @@ from engine.api.status import RunStatus
 from gui import theme
 from gui.context import Context
 from gui.views.comparison.measures import BITS
-from gui.views.comparison.summary import is_trained
 from gui.views.pretrained.scoring import ScoresView
 from gui.views.view import Table
 from gui.widgets.chart import Curve, LineChart
@@ -55,11 +54,10 @@ class SizeAndScoreView(ScoresView):
         super().__init__(context)
         self.chart = NamedPoints(Scale("weights", log=True), Scale(BITS.name))
         self.setLayout(column(self.chart))
-        self._drawn: object = None
 
     @property
     def _scored(self) -> list[tuple[RunStatus, float]]:
-        scores = ((run, run.best.score) for run in self.status.runs if run.best and is_trained(run))
+        scores = ((run, run.best.score) for run in self.status.runs if run.best and run.trained)
         return [
             (run, BITS.value(score)) for run, score in scores if score and math.isfinite(BITS.value(score))
         ]
@@ -70,9 +68,8 @@ class SizeAndScoreView(ScoresView):
 
     def follow(self) -> None:
         scored = self._scored
-        if (drawn := ([(run.title, bits) for run, bits in scored], len(self.status.runs))) == self._drawn:
+        if not self.is_new("scores", ([(run.title, bits) for run, bits in scored], len(self.status.runs))):
             return
-        self._drawn = drawn
         sizes = [math.log(run.parameters) for run in self.status.runs if "neural" in run.traits]
         across = min(sizes, default=9) - 1, max([*sizes, math.log(2e8)]) + 1.2
         lines, points = [], []

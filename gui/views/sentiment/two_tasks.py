@@ -35,7 +35,6 @@ class TwoTasksView(AnswerView[TwoTasks]):
         self.word.setFixedWidth(theme.px(170))
         self.word.committed.connect(self._choose)
         self._suggestions = row(spacing=6)
-        self._suggested: tuple[str, ...] = ()
         self.classifier, self.language = Choice("Classifier", {}), Choice("Language model", {})
         self.classifier.chosen.connect(lambda index: context.send(SelectModel(index)))
         self.language.chosen.connect(lambda vector_source: context.select(vector_source=vector_source))
@@ -86,8 +85,7 @@ class TwoTasksView(AnswerView[TwoTasks]):
         )
 
     def display(self, answer: TwoTasks) -> None:
-        if answer.suggestions != self._suggested:
-            self._suggested = answer.suggestions
+        if self.is_new("suggestions", answer.suggestions):
             clear(self._suggestions)
             for word in answer.suggestions:
                 self._suggestions.addWidget(button(word[:20], partial(self._choose, word), "small"))

@@ -36,7 +36,6 @@ class TraceView(View):
         super().__init__(context)
         self.trace: Trace | None = None
         self.playhead: Playhead | None = None
-        self._shown: object = None
         moves: dict[str, Callable[[], None]] = {
             "Left": partial(self.move_by, -1), "Right": partial(self.move_by, 1), "-": self.fold,
             "Home": partial(self.go_to, 0), "End": partial(self.go_to, FAR), "+": self.open, "=": self.open,
@@ -87,8 +86,7 @@ class TraceView(View):
         span = self.trace.path[-1].span
         hidden = self.steps and bool(selection.get("practice")) and selection.get("revealed") != span
         shown = self.trace, hidden, self.selected, selection.get("practice"), selection.get("picture")
-        if shown != self._shown:
-            self._shown = shown
+        if self.is_new("step", shown):
             before, self.playhead = self.playhead, Playhead(self.trace, hidden, finished=not self.steps)
             self.show_playhead(self.playhead, moved=before is None or before.part.span != span)
             if self.steps and self.peers[0] is self:

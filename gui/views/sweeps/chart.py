@@ -11,12 +11,11 @@ from engine.api.sweeps.curves import Chart, Mark, chart_of
 from engine.api.sweeps.requests import SweepStatus
 from engine.api.sweeps.results import Sweep
 from gui import theme
-from gui.context import Context
 from gui.views.sweeps.base import OPEN, SweepView, curve_colours
+from gui.views.view import PictureView
 from gui.widgets.canvas import calling
 from gui.widgets.chart import Curve, paint_legend
 from gui.widgets.columns import band
-from gui.widgets.controls import column
 from gui.widgets.frame import Frame, Scale, paint_lines, paint_marker
 from gui.widgets.painter import Painter, around, text_width
 
@@ -26,13 +25,8 @@ NOTHING_YET = (
 )
 
 
-class SweepChartView(SweepView):
+class SweepChartView(SweepView, PictureView[SweepStatus]):
     title = "Curves"
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.canvas = self.picture("The sweep's curves", self._paint)
-        self.setLayout(column(self.canvas))
 
     def display(self, answer: SweepStatus) -> None:
         if sweep := self.pictured:
@@ -41,7 +35,7 @@ class SweepChartView(SweepView):
             self.hinted.emit(", ".join(filter(None, [seeds, wording.budget(sweep)])))
             self.canvas.setAccessibleDescription(wording.verdict(sweep))
 
-    def _paint(self, painter: Painter, rect: QRectF, answer: SweepStatus) -> None:
+    def paint(self, painter: Painter, rect: QRectF, answer: SweepStatus) -> None:
         if not (sweep := self.pictured):
             painter.note(rect, NOTHING_YET)
             return

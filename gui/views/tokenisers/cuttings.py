@@ -4,23 +4,16 @@ from PySide6.QtCore import QRectF
 
 from engine.api.tokenisers import Cutting, GetCuttings
 from gui import theme
-from gui.context import Context
 from gui.views.tokenisers.chips import NAMES, paint_chips
-from gui.views.view import AnswerView, Table
+from gui.views.view import Table, TypedView
 from gui.widgets.columns import band, stacked
-from gui.widgets.controls import column
 from gui.widgets.painter import Painter
 
 
-class CuttingsView(AnswerView[tuple[Cutting, ...]]):
+class CuttingsView(TypedView[tuple[Cutting, ...]]):
     title = "One sentence, cut up"
     needs = "text"
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.sentence = self.entry("sentence", "Type a sentence")
-        self.canvas = self.picture("Its tokens", self._paint)
-        self.setLayout(column(self.sentence, self.canvas))
+    box = "sentence", "Type a sentence"
 
     @property
     def frozen(self) -> bool:
@@ -30,11 +23,10 @@ class CuttingsView(AnswerView[tuple[Cutting, ...]]):
         return GetCuttings(self.context.selection.get("sentence", ""))
 
     def display(self, answer: tuple[Cutting, ...]) -> None:
-        self.sentence.display(answer[0].passage.text)
+        self.field.display(answer[0].passage.text)
         self.hinted.emit("␣ is a space; orange is outside the vocabulary")
         self.context.report(
             cut={each.tokens: each for each in answer},
-            unknown_tokens=sum(sum(each.passage.unseen) for each in answer),
             unknown_characters=sum(sum(each.passage.unseen) for each in answer if each.tokens == "char"),
         )
 
@@ -42,7 +34,7 @@ class CuttingsView(AnswerView[tuple[Cutting, ...]]):
         rows = ((e.title, *token) for e in answer for token in zip(e.passage.labels, e.ids, strict=True))
         return [("model", "token", "id"), *rows]
 
-    def _paint(self, painter: Painter, rect: QRectF, answer: tuple[Cutting, ...]) -> None:
+    def paint(self, painter: Painter, rect: QRectF, answer: tuple[Cutting, ...]) -> None:
         line, alike = theme.px(24), len({each.tokens for each in answer}) < len(answer)
         for each, place in stacked(rect, answer, 190):
             passage, colour, head = each.passage, self.colour_of(each.title), band(place, 0, line)

@@ -6,9 +6,10 @@ from PySide6.QtCore import QRectF, QSignalBlocker
 from engine.api.tokenisers import GetMerging, Merging
 from gui import theme
 from gui.context import Context
+from gui.views.chart import ChartView
 from gui.views.tokenisers.chips import NAMES, paint_chips
 from gui.views.view import AnswerView, Table
-from gui.widgets.chart import Curve, LineChart
+from gui.widgets.chart import Curve
 from gui.widgets.columns import band, columns, paint_header, stacked
 from gui.widgets.controls import button, column, row, slider
 from gui.widgets.frame import Scale
@@ -103,42 +104,22 @@ class MergesView(MergingView):
             self.canvas.spot(place, ("merge", number), tip, self.selecting(merges=number))
 
 
-class TradeView(MergingView):
+class TradeView(MergingView, ChartView[Merging]):
     title = "Vocabulary against length"
     hint = "of the training text"
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.chart = LineChart(Scale("tokens in the vocabulary", whole=True), Scale())
-        self.setLayout(column(self.chart))
-        self.failed.connect(lambda problem: self.chart.setVisible(not problem))
+    across = Scale("tokens in the vocabulary", whole=True)
 
     def display(self, answer: Merging) -> None:
         unit, name = next((unit, name) for unit, name in UNITS if answer.lengths[0] < 900 * unit)
         self.chart.up = Scale(name)
         sizes, heights = answer.smallest + np.arange(len(answer.lengths)), answer.lengths / unit
         colour, now = self.colour_of(answer.title), slice(answer.done, answer.done + 1)
-        curves = [
-            Curve(
-                f"After {answer.done:,} merges",
-                sizes[now],
-                heights[now],
-                theme.colour.ink,
-                label=f"now {answer.lengths[answer.done]:,}",
-                marker=3,
-            ),
-            *(
-                Curve(
-                    NAMES[each.tokens],
-                    [each.vocabulary],
-                    [each.length / unit],
-                    self.colour_of(each.title),
-                    marker=0,
-                )
-                for each in answer.others
-            ),
-            Curve(NAMES["bpe"], sizes[: now.stop], heights[: now.stop], colour),
-        ]
+        name, label = f"After {answer.done:,} merges", f"now {answer.lengths[answer.done]:,}"
+        curves = [Curve(name, sizes[now], heights[now], theme.colour.ink, label=label, marker=3)]
+        for each in answer.others:
+            at = [each.vocabulary], [each.length / unit]
+            curves.append(Curve(NAMES[each.tokens], *at, self.colour_of(each.title), marker=0))
+        curves.append(Curve(NAMES["bpe"], sizes[: now.stop], heights[: now.stop], colour))
         across, up = np.concatenate([curve.points for curve in curves]).T
         self.chart.display(curves, (0, 1.04 * max(across.max(), sizes[-1])), (0, 1.08 * up.max()))
 

@@ -18,5 +18,5 @@ def test_bets_and_dragged_probabilities_are_scored(launch):
     user.click(sums.canvas, ("probability", 1))
     assert sums.table()[2][1:] == pytest.approx((0.5, 1, "you"), abs=0.03)
     assert user.context.facts["sentence_perplexity"] > own
-    user.type(sums.sentence, "the zebra")
+    user.type(sums.field, "the zebra")
     assert [row[-1] for row in sums.table()[1:]] == ["4-gram"] * 2 and not user.problems
