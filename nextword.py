@@ -203,7 +203,7 @@ class Model(Printed):
         if (config := self._run.config).pretrained:
             shape = "model", "pretrained", "hidden", "depth", "heads", "context", "positions", "norm", "mlp"
             return Record({name: getattr(config, name) for name in shape})
-        return Record(training.settings_of(self._run))
+        return Record(self._run.config.as_json())
 
     @functools.cached_property
     @_public

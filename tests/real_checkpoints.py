@@ -12,7 +12,7 @@ import transformers
 
 import nextword
 from engine.analysis.attention.repeats import habits
-from engine.api.attention import Ranking
+from engine.api.attention import HeadRanking
 from engine.api.jobs import finish
 from engine.api.pretrained import chat
 from engine.experiments.pretrained import on_its_own
@@ -85,7 +85,7 @@ def check(name):
     if name in KNOWN_HEADS:
         scores = finish(habits(finish(on_its_own(f"hf:{name}"))))
         for search, heads in KNOWN_HEADS[name].items():
-            best = Ranking(search, scores[search], "").best(len(heads))
+            best = HeadRanking(search, scores[search], "").best(len(heads))
             print(f"  {search}:", *(f"{head} ({scores[search][head]:.2f})" for head in best))
             assert set(map(str, best)) == heads
 

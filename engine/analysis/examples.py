@@ -41,6 +41,10 @@ def sentence(corpus: Corpus, pick: int) -> str:
     return _sentences[corpus][pick % len(_sentences[corpus])]
 
 
+def or_example(corpus: Corpus, text: str, pick: int = 0) -> str:
+    return text if text.strip() else sentence(corpus, pick)
+
+
 def words_or_example(corpus: Corpus, text: str) -> list[str]:
     """The tokens of typed text or, if there are none, of a held-out sentence or item up to its last word."""
     split = corpus.vocabulary.split

@@ -12,7 +12,6 @@ from engine.api.arrays import Floats, Ints
 from engine.api.jobs import Job
 from engine.api.scores import SPLITS, Split
 from engine.data.texts.corpus import Corpus
-from engine.experiments.choosing import learns
 from engine.experiments.run import Run
 from engine.inference.mixture import fit_weights
 from engine.inference.scoring import Scored, encode_split, quick_size
@@ -51,7 +50,7 @@ def scored_by(
     """One for each run, at its best weights so far. Progress reports carry `so_far`."""
     rows = []
     for title, run in runs.items():
-        adapts = dynamic and learns(run)
+        adapts = dynamic and run.chosen.learns
         job = remembered(run, ("scored", split, size, adapts), partial(_score, run, split, size, adapts))
         label = f"Scoring {title}{' dynamically' * adapts} on the {SPLITS[split]} text"
         rows.append((yield from job.wait(partial(replace, label=label, partial=so_far))))

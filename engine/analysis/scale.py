@@ -10,7 +10,7 @@ from engine.api.catalogue import MODELS
 from engine.api.config import PLACEMENT, Config
 from engine.api.hub import unpinned
 from engine.api.roles import TABLES
-from engine.api.scale import GetSizes, ListNetworks, Part, Sized, stated_data
+from engine.api.scale import GetSizes, ListNetworks, Sized, WeightGroup, stated_data
 from engine.experiments.choosing import titled
 from engine.graph.parameter import Parameter
 from engine.lab.dispatch import handles
@@ -53,7 +53,7 @@ def list_networks(lab: Lab, _: ListNetworks) -> tuple[Sized, ...]:
 
 
 @handles(GetSizes)
-def sizes(_: Lab, request: GetSizes) -> dict[str, tuple[Part, ...]]:
+def sizes(_: Lab, request: GetSizes) -> dict[str, tuple[WeightGroup, ...]]:
     found = {}
     for name in (name for name, kind in MODELS.items() if {"text", "neural"} <= kind.traits):
         # Unchecked, since the calculator goes far beyond what could be trained.
@@ -68,7 +68,7 @@ def sizes(_: Lab, request: GetSizes) -> dict[str, tuple[Part, ...]]:
     return found
 
 
-def parts_of(model: Model) -> tuple[Part, ...]:
+def parts_of(model: Model) -> tuple[WeightGroup, ...]:
     """One for each role. Its formula comes from the names of its parameters' axes."""
     parts = []
     for role in dict.fromkeys(weight.role for weight in model.weights.values()):
@@ -76,7 +76,7 @@ def parts_of(model: Model) -> tuple[Part, ...]:
         shapes = Counter(map(_formula, own.values()))
         formula = " + ".join(f"{count} × {shape}" if count > 1 else shape for shape, count in shapes.items())
         symbol = next(iter(own)).rpartition(".")[2][0].replace("β", "b")
-        parts.append(Part(symbol, role, formula, sum(map(Tensor.numel, own.values()))))
+        parts.append(WeightGroup(symbol, role, formula, sum(map(Tensor.numel, own.values()))))
     return tuple(parts)
 
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.analysis.examples import sentence
+from engine.analysis.examples import or_example
 from engine.analysis.passages import typed, with_breaks
 from engine.api.errors import UserError
-from engine.api.tokenisers import Cutting, GetCuttings, GetMerging, Merge, Merging
+from engine.api.tokenisers import Cutting, GetCuttings, GetMerging, GetTokens, Merge, Merging, Token
 from engine.data.texts import subwords
 from engine.data.texts.vocabulary import Vocabulary, label_of
 from engine.experiments.choosing import titled
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 
-MOST_TOKENS = 300
+MOST_TOKENS, MOST_IDS = 300, 400
 NEARBY = 24
 
 
@@ -49,14 +49,10 @@ class History:
                 yield word, later
 
 
-def _text(lab: Lab, text: str) -> str:
-    return text if text.strip() else sentence(lab.experiment.runs[0].corpus, 0)
-
-
 @handles(GetCuttings)
 def cuttings(lab: Lab, request: GetCuttings) -> tuple[Cutting, ...]:
-    experiment, text, found = lab.experiment, _text(lab, request.text), {}
-    for title, run in titled(experiment).items():
+    text, found = or_example(lab.experiment.runs[0].corpus, request.text), {}
+    for title, run in titled(lab.experiment).items():
         if (vocabulary := run.vocabulary) not in found:
             passage, ids = typed(vocabulary, text, MOST_TOKENS)
             size = len(vocabulary), int(vocabulary.counts.sum())
@@ -66,7 +62,7 @@ def cuttings(lab: Lab, request: GetCuttings) -> tuple[Cutting, ...]:
 
 @handles(GetMerging)
 def merging(lab: Lab, request: GetMerging) -> Merging:
-    experiment, text = lab.experiment, _text(lab, request.text)
+    experiment, text = lab.experiment, or_example(lab.experiment.runs[0].corpus, request.text)
     run = next((run for run in (experiment.run, *experiment.runs) if run.vocabulary.merges), None)
     if run is None:
         raise UserError(
@@ -89,3 +85,10 @@ def merging(lab: Lab, request: GetMerging) -> Merging:
         title,
         tuple(each for each in cuttings(lab, GetCuttings(text)) if each.tokens != "bpe"),
     )
+
+
+@handles(GetTokens)
+def tokens(lab: Lab, request: GetTokens) -> tuple[Token, ...]:
+    vocabulary = lab.experiment.run.vocabulary
+    ids = [vocabulary.start, *vocabulary.encode(request.text).tolist()][:MOST_IDS]
+    return tuple(Token(id_, vocabulary.label(id_), id_ not in vocabulary.ordinary) for id_ in ids)

@@ -87,7 +87,7 @@ class GetLook(Request[Look]):
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class HeadRanking:
     search: Search
     scores: Floats
     """(layer, head). NaN until measured."""
@@ -106,7 +106,7 @@ class Ranking:
 class Heads:
     thumbnails: Floats
     """(layer, head, query, key). On a long text, each is the largest weight in its square of the pattern."""
-    ranking: Ranking | None = None
+    ranking: HeadRanking | None = None
 
 
 class GetHeads(Request[Heads]):

@@ -292,6 +292,15 @@ class Config(Frozen):
         chosen = self.model_fields_set
         return {name: value for name, value in vars(self).items() if name in chosen}
 
+    @property
+    def learns(self) -> bool:
+        """Whether Train trains it, unlike an n-gram or a pretrained model."""
+        return self.applies("rate")
+
+    def as_json(self) -> dict[str, Any]:
+        """All the settings that apply, as `train --json` gives them."""
+        return {name: value for name, value in self.model_dump(mode="json").items() if self.applies(name)}
+
     def changed(self, **changes: Any) -> Self:
         """A checked copy. None hands a setting back to the recipe."""
         values = {name: value for name, value in (self.given | changes).items() if value is not None}

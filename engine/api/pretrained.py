@@ -41,20 +41,6 @@ class OpenPretrained(Command[str]):
     name: str
 
 
-@dataclass(frozen=True)
-class Token:
-    id: int
-    label: str
-    special: bool
-    """Whether it is a mark for the model, and no piece of ordinary text."""
-
-
-class GetTokens(Request[tuple[Token, ...]]):
-    """All that the selected model reads for a text, from its start token on."""
-
-    text: str
-
-
 def chat(question: str) -> str:
     """SmolLM2 Instruct's chat template around one question. A model's own is a program, which is not run."""
     system = "You are a helpful AI assistant named SmolLM, trained by Hugging Face"

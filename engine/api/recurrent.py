@@ -26,20 +26,26 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Scale:
+class ColourScale:
     limit: float
     signed: bool
 
 
 @dataclass(frozen=True, eq=False)
-class HiddenStates:
+class Signal:
+    """One of a cell's vectors, along a text."""
+
     passage: Passage
     signal: str
     signals: dict[str, str]
     """Every vector that the cell computes with one number a unit: its symbol, and its title."""
     values: Floats
     """(tokens, units): the signal just after each token was read."""
-    scale: Scale
+    scale: ColourScale
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenStates(Signal):
     log_probs: Floats
     """Of each token, given those before it."""
     step: int
@@ -54,13 +60,7 @@ class GetHiddenStates(Request[HiddenStates]):
 
 
 @dataclass(frozen=True, eq=False)
-class UnitText:
-    passage: Passage
-    signal: str
-    signals: dict[str, str]
-    values: Floats
-    """(tokens, units)"""
-    scale: Scale
+class UnitText(Signal):
     quoted: Bools
     """Which tokens stand inside a quotation."""
 
@@ -102,7 +102,7 @@ class FindTrackers(Request[Trackers]):
 
 
 @dataclass(frozen=True)
-class Place:
+class Excerpt:
     pieces: tuple[str, ...]
     """A token of the text, last, with those that lead up to it."""
     values: tuple[float, ...]
@@ -111,9 +111,9 @@ class Place:
 @dataclass(frozen=True)
 class Extremes:
     unit: int
-    highest: tuple[Place, ...]
-    lowest: tuple[Place, ...]
-    scale: Scale
+    highest: tuple[Excerpt, ...]
+    lowest: tuple[Excerpt, ...]
+    scale: ColourScale
     tokens: int
     """How many of the training text's were searched."""
 

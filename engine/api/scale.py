@@ -93,14 +93,14 @@ class Shape(Frozen):
         return cls(vocabulary=vocabulary, **found)
 
 
-class Part(NamedTuple):
+class WeightGroup(NamedTuple):
     symbol: str
     role: str
     formula: str
     size: int
 
 
-class GetSizes(Request[dict[str, tuple[Part, ...]]]):
+class GetSizes(Request[dict[str, tuple[WeightGroup, ...]]]):
     """The parts of every kind of neural language model in this shape, by the model's name."""
 
     shape: Shape

@@ -70,14 +70,14 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Cell:
+class ConfusionCell:
     classes: tuple[str, ...]
     count: int
     sentences: tuple[Prediction, ...]
     """The first of them, surest first."""
 
 
-class GetCell(Request[Cell]):
+class GetCell(Request[ConfusionCell]):
     """The sentences in one cell of the active model's confusion matrix, or else all its mistakes."""
 
     split: Split
@@ -105,7 +105,7 @@ class GetLabelled(Request[Labelled]):
 
 
 @dataclass(frozen=True)
-class Neighbourhood:
+class TaskNeighbours:
     """A word's neighbours in one model."""
 
     model: str
@@ -117,8 +117,8 @@ class Neighbourhood:
 @dataclass(frozen=True)
 class TwoTasks:
     word: str
-    classifier: Neighbourhood
-    language: Neighbourhood | None
+    classifier: TaskNeighbours
+    language: TaskNeighbours | None
     """None until there is a language model."""
     vector_sources: tuple[VectorSource, ...]
     polarity: dict[str, int]

@@ -61,8 +61,7 @@ class RunStatus:
 
     @property
     def learns(self) -> bool:
-        """Whether Train trains it."""
-        return self.config.applies("rate")
+        return self.config.learns
 
     @property
     def trained(self) -> bool:

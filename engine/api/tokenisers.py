@@ -60,3 +60,17 @@ class Merging:
 class GetMerging(Request[Merging]):
     text: str
     merges: int
+
+
+@dataclass(frozen=True)
+class Token:
+    id: int
+    label: str
+    special: bool
+    """Whether it is a mark for the model, and no piece of ordinary text."""
+
+
+class GetTokens(Request[tuple[Token, ...]]):
+    """All that the selected model reads for a text, from its start token on."""
+
+    text: str

@@ -2,8 +2,11 @@
 
 from engine.api import requests
 from engine.api.jobs import Job
+from engine.api.ngram import ExportArpa
 from engine.api.sharing import GetSaving, Saving
+from engine.experiments.choosing import counted_run
 from engine.files.atomic import replacing
+from engine.files.exports import export_arpa
 from engine.files.model_file import leaves_data_out, save_model
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
@@ -31,3 +34,10 @@ def write_file(lab: Lab, request: requests.WriteFile) -> str:
     with replacing(request.path) as file:
         file.write(request.data)
     return f"Saved {request.path.name}."
+
+
+@handles(ExportArpa)
+def export_counts(lab: Lab, request: ExportArpa) -> Job[str]:
+    title, run = counted_run(lab.experiment)
+    yield from export_arpa(run, request.path)
+    return f"Saved the {title} as {request.path.name}."

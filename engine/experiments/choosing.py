@@ -44,11 +44,6 @@ def is_neural(run: Run) -> bool:
     return "neural" in run.chosen.kind.traits
 
 
-def learns(run: Run) -> bool:
-    """A network that is trained here."""
-    return run.chosen.applies("rate")
-
-
 def preferred(experiment: Experiment, traits: str) -> tuple[str, Run] | None:
     """The selected model if it has the traits, or else the first that has. With its title."""
     having = [

@@ -14,7 +14,7 @@ def new_run(chosen: Config, data: Data, vectors: WordVectors | None = None) -> R
     data.require()
     if "pretrained" in chosen.traits:
         return _blank(chosen, chosen, data, None)
-    run = _blank(chosen, resolve(vectors.settings(chosen) if vectors else chosen, data), data, vectors)
+    run = _blank(chosen, resolve(chosen, data, vectors), data, vectors)
     run.initialise()
     return run
 

@@ -95,7 +95,7 @@ class Experiment:
         """Counting again would give the same counts, so n-grams stay."""
         self.data.require()
         runs = (
-            new_run(run.chosen, run.data, vectors=run.vectors) if run.chosen.applies("rate") else run
+            new_run(run.chosen, run.data, vectors=run.vectors) if run.chosen.learns else run
             for run in self.runs
         )
         return replace(self, runs=tuple(runs))

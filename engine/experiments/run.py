@@ -201,10 +201,7 @@ class Run(ABC):
     def retune(self, chosen: Config, data: Data) -> None:
         """Take on new values of the settings that can change mid-run."""
         self.by_hand |= self.position()[0] > 0
-        before, after = (
-            resolve(self.vectors.settings(config) if self.vectors else config, each)
-            for config, each in ((self.chosen, self.data), (chosen, data))
-        )
+        before, after = resolve(self.chosen, self.data, self.vectors), resolve(chosen, data, self.vectors)
         # Only what this change moves, since a saved run may have been started under other defaults.
         live = {
             name: value

@@ -18,7 +18,7 @@ from engine.files.model_file import experiment_from, experiment_tree, for_others
 
 def save_lesson(path: Path, lesson: Lesson, experiment: Experiment) -> Job[None]:
     for run in experiment.runs:
-        if run.history or run.chosen.applies("rate"):
+        if run.history or run.chosen.learns:
             yield from run.settle()
     models = [run.chosen.model_dump(mode="json", exclude_unset=True) for run in experiment.runs]
     words = lesson.model_dump(mode="json") | {"settings": {}, "models": models}

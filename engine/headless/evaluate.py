@@ -94,7 +94,7 @@ def _split_alike(one: Corpus, other: Corpus) -> bool:
 
 
 def check_dynamic(runs: list[Run], arguments: Namespace) -> None:
-    if arguments.dynamic and not any(run.chosen.applies("rate") for run in runs):
+    if arguments.dynamic and not any(run.chosen.learns for run in runs):
         kind = "a pretrained one" if runs[0].chosen.pretrained else "an n-gram"
         raise UserError(f"--dynamic needs a neural model of your own: {kind} does not learn while it reads.")
 

@@ -67,7 +67,7 @@ def note_reading(data: Data, source: Source | None, settings: Mapping[str, Any])
 def note_followers(run: Run) -> None:
     names = [name for name in run.chosen.given if name not in SETTING_OTHERS]
     plain = run.chosen.changed(**dict.fromkeys(names))
-    usual = resolve(run.vectors.settings(plain) if run.vectors else plain, run.data)
+    usual = resolve(plain, run.data, run.vectors)
     if moved := followers(usual, run.config, names):
         note(f"To suit your options, the recipe also set {', '.join(moved)}.")
 
@@ -128,7 +128,7 @@ def _resumed(arguments: Namespace, settings: dict[str, Any]) -> Experiment:
     experiment = _with_its_data(experiment, arguments)
     run = experiment.run
     changes = limits | settings if settings.keys() & limits.keys() else settings
-    if run.chosen.applies("rate"):
+    if run.chosen.learns:
         state = run.state()
         state["chosen"] |= changes
         state["experiment"] |= changes

@@ -5,7 +5,6 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from threading import Event, current_thread, main_thread
-from typing import Any
 
 from engine.api.errors import UserError
 from engine.data.texts.corpus import Corpus
@@ -19,7 +18,7 @@ from engine.headless.terminal import note, report, status_line, wait_for
 
 def run(arguments: Namespace) -> None:
     def print_results(done: Run) -> None:
-        report(wait_for(results(done)), arguments.json, settings=settings_of(done), notes=done.data.notes)
+        report(wait_for(results(done)), arguments.json, settings=done.config.as_json(), notes=done.data.notes)
 
     trained(arguments, [signal.SIGINT, signal.SIGTERM], print_results)
 
@@ -53,15 +52,10 @@ def trained(
     note(experiment.run.finished)
     if not arguments.resume:
         note_followers(experiment.run)
-    if experiment.run.chosen.applies("rate") and not _has_learned(experiment.run):
+    if experiment.run.chosen.learns and not _has_learned(experiment.run):
         note("No update improved on the starting score. Train for longer, or change the learning rate.")
     tell(experiment.run)
     return experiment
-
-
-def settings_of(run: Run) -> dict[str, Any]:
-    config = run.config
-    return {name: value for name, value in config.model_dump(mode="json").items() if config.applies(name)}
 
 
 def train(run: Run, interrupted: Event | None = None) -> None:
@@ -75,7 +69,7 @@ def train(run: Run, interrupted: Event | None = None) -> None:
 
 
 def _has_begun(run: Run) -> bool:
-    return bool(run.position()[0] if run.chosen.applies("rate") else run.history)
+    return bool(run.position()[0] if run.chosen.learns else run.history)
 
 
 def _has_learned(run: Run) -> bool:

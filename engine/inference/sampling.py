@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -139,16 +140,17 @@ def likeliest(log_probs: Floats, count: int) -> Ints:
     return ids[np.lexsort((ids, -log_probs[ids]))]
 
 
+def guess_of(vocabulary: Vocabulary, id_: int, probability: SupportsFloat) -> Guess:
+    return Guess(id_, vocabulary.label(id_), float(probability), id_ == vocabulary.rare)
+
+
 def guesses(vocabulary: Vocabulary, log_probs: Floats, count: int, also: int) -> tuple[Guess, ...]:
     """The likeliest tokens, with `also` in the last place if it is not among them."""
     log_probs = by_rule(log_probs, float(log_probs[RARE]), np.arange(len(log_probs)), vocabulary)
     ids = likeliest(log_probs, count).tolist()
     if also not in ids:
         ids[-1] = also
-    return tuple(
-        Guess(id_, vocabulary.label(id_), float(np.exp(log_probs[id_])), id_ == vocabulary.rare)
-        for id_ in ids
-    )
+    return tuple(guess_of(vocabulary, id_, np.exp(log_probs[id_])) for id_ in ids)
 
 
 def possible_guesses(vocabulary: Vocabulary, log_probs: Floats, count: int, also: int) -> tuple[Guess, ...]:

@@ -153,7 +153,7 @@ class Lab:
             self._holds -= 1
 
     def learners(self) -> list[Run]:
-        return [run for run in self.experiment.runs if run.chosen.applies("rate")]
+        return [run for run in self.experiment.runs if run.chosen.learns]
 
     def work(self, alone: Callable[[], bool] = lambda: True) -> float | None:
         """Train for one slice, or for less once the lab is no longer left `alone`.
@@ -197,11 +197,7 @@ class Lab:
     def _wanted(self, run: Run) -> bool:
         if id(run) in self._failed:
             return False
-        return (
-            run is self.experiment.run
-            or run.chosen.applies("rate")
-            or len(run.corpus.train) <= BASELINE_TOKENS
-        )
+        return run is self.experiment.run or run.chosen.learns or len(run.corpus.train) <= BASELINE_TOKENS
 
     def status(self) -> Status | None:
         if self.open is None:

@@ -70,16 +70,12 @@ def make_plan(
     return plan.model_copy(update={"notes": _notes(plan, chosen, data, inputs)})
 
 
-def _resolved(chosen: Config, data: Data, inputs: Inputs) -> Config:
-    return resolve(inputs.vectors.settings(chosen) if inputs.vectors else chosen, data)
-
-
 def _plain(config: Config) -> Settings:
     return config.model_dump(mode="json", exclude_unset=True)
 
 
 def _held(reference: Config, data: Data, inputs: Inputs) -> Settings:
-    resolved = _plain(_resolved(reference, data, inputs))
+    resolved = _plain(resolve(reference, data, inputs.vectors))
     chosen = {name: value for name, value in resolved.items() if reference.applies(name) or name in TOKENISER}
     held = _plain(reference) | chosen | {"model": reference.model}
     # Otherwise a machine with a GPU would move the larger models to it, and give other figures.
@@ -90,7 +86,7 @@ def _notes(plan: Plan, chosen: Config, data: Data, inputs: Inputs) -> tuple[str,
     """Names the settings that the recipe would have moved, since a run by `train` would differ in them."""
     kept: dict[str, None] = {}
     for varied, config in ((each.varied, each.config) for each in plan.combinations):
-        free = _resolved(chosen.changed(**varied), data, inputs)
+        free = resolve(chosen.changed(**varied), data, inputs.vectors)
         for name in PLACEMENT:
             differs = config.applies(name) and getattr(free, name) != getattr(config, name)
             if differs and name not in (*varied, "name", "device"):

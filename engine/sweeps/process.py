@@ -72,7 +72,7 @@ class SweepWorker:
         clock, last = list(recorded), 0
         while not run.finished:
             step = run.position()[0]
-            if not step and run.config.applies("rate"):
+            if not step and run.config.learns:
                 self._start = process_time()  # The clock runs from the first update.
             run.seconds = process_time() - self._start  # Pauses, and other programs, do not count.
             if limit:

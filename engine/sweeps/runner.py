@@ -132,7 +132,7 @@ class Runner:
             if isinstance(answer, UserError):
                 raise UserError(f"With {label(trial.varied)}: {answer}")
             with self._lock:
-                self._keep({"settings": trial.settings, "seed": trial.config.seed} | answer)
+                self._keep({"settings": trial.config.as_json(), "seed": trial.config.seed} | answer)
 
     def _take(self) -> tuple[Trial, Order] | None:
         with self._lock:

@@ -49,7 +49,7 @@ class View(Poller, QWidget):
         """The last answer, for a lesson's step to quote."""
         self._boxes: dict[str, TextField] = {}
         self._switches: dict[str, QPushButton] = {}
-        self._last: dict[str, object] = {}
+        self._known: dict[str, object] = {}
 
     def colour_of(self, title: str) -> str:
         """A model's own. Mixtures have none."""
@@ -58,8 +58,8 @@ class View(Poller, QWidget):
 
     def is_new(self, name: str, value: object) -> bool:
         """Whether it differs from the last under that name. `follow` asks this before any costly work."""
-        new = name not in self._last or self._last[name] != value
-        self._last[name] = value
+        new = name not in self._known or self._known[name] != value
+        self._known[name] = value
         return new
 
     def selecting(self, **values: Any) -> Callable[[QPointF], None]:
@@ -74,7 +74,7 @@ class View(Poller, QWidget):
 
     def showing(self, key: str, field: TextField) -> TextField:
         """Has a box show a text of the selection, also when a lesson's step changes that."""
-        text = self._last[f"box {key}"] = self.context.selection.get(key, "")
+        text = self._known[f"box {key}"] = self.context.selection.get(key, "")
         field.setText(str(text or ""))
         self._boxes[key] = field
         return field

@@ -1,34 +1,25 @@
-"""The stepper's record, over every neural model in the table."""
+"""Every number and formula of the stepper's record is true, for every neural model in the table."""
 
-import gc
-import json
-import math
 import re
-import weakref
 
 import numpy as np
 import pytest
 import torch
 
-from engine.api.catalogue import MODELS, SOURCES
-from engine.api.config import Config
+from engine.api.catalogue import MODELS
 from engine.api.errors import UserError
 from engine.api.expression import Copy, Pick, Product, Softmax, Sum
 from engine.api.grid import Grid
 from engine.api.jobs import finish
-from engine.api.lesson import Lesson
-from engine.api.requests import AddModel, OpenFiles, OpenLesson, Undo
+from engine.api.requests import AddModel, Undo
 from engine.api.stepper import UNFOLDED, GetTrace, Nudge, PassOptions, PickExample, TakeUpdate
 from engine.graph.recorder import Recorder
-from engine.lab.dispatch import answer
-from engine.lab.lab import Lab
 from engine.trace.passes import Pass
 from gui.widgets.formula import Formula
-from main import main
 from tests.engine.checkpoints import write_checkpoint
 from tests.engine.samples import STACKS
+from tests.engine.tracing import ask, lab_with, steps_of, traced_whole, train
 
-SMALL = {"hidden": 6, "embedding": 5, "layers": (3, 4), "context": 4}
 VARIANTS = {
     "points": [
         {"source": "moons"},
@@ -75,37 +66,8 @@ CASES = (
 )
 
 
-def lab_with(settings):
-    family = MODELS[settings["model"]].family
-    wanted = SMALL | {"source": next(iter(SOURCES[family]))} | settings
-    chosen = {name: v for name, v in wanted.items() if Config(model=settings["model"]).applies(name)}
-    pages = [{"title": "", "rows": [{"views": {"none": 1}}]}]
-    lab = Lab()
-    ask(lab, OpenLesson(Lesson(id="test", title="Test", settings=chosen, pages=pages)))
-    return lab
-
-
-def ask(lab, request):
-    return finish(answer(lab, request))
-
-
-def traced_whole(lab, example="", as_trained=False):
-    return ask(lab, GetTrace(PassOptions(example, as_trained), whole=True))
-
-
-def steps_of(lab, example="", as_trained=False):
-    """Every operation of a pass, worked out."""
-    indices = traced_whole(lab, example, as_trained).outline.span
-    return [ask(lab, GetTrace(PassOptions(example, as_trained), index, UNFOLDED)).step for index in indices]
-
-
 def every_part(part):
     return [part, *(each for inner in part.parts for each in every_part(inner))]
-
-
-def train(lab, steps):
-    for _ in range(steps):
-        finish(lab.neural.trainer.advance(lab.neural.rate))
 
 
 def as_shown(name, tensor, grid):
@@ -275,139 +237,3 @@ def test_a_pretrained_model_is_stepped_forward_and_back_but_never_updated(family
     assert slope.value == pytest.approx(trace.quantities["W_Q^0"].gradient.values[0, 0], rel=1e-2, abs=1e-5)
     with pytest.raises(UserError):
         ask(lab, TakeUpdate(PassOptions(example)))
-
-
-def traced(capsys, *arguments):
-    assert main(["trace", *arguments, "--json"]) == 0
-    return json.loads(capsys.readouterr().out)
-
-
-def test_the_worked_update(capsys):
-    trace = traced(capsys, "neuron")
-    steps = {step["name"]: step for step in trace["steps"]}
-    near = lambda *values: pytest.approx(list(values), abs=5e-5)  # noqa: E731
-    assert [trace["loss"], trace["loss_after"], *trace["output"]] == near(0.5130, 0.3554, 0.5987)
-    assert steps["w"]["gradient"] == near(-0.4013, -0.2007)
-    assert steps["w"]["new"] + steps["b"]["new"] == near(0.6007, -0.0997, 0.3007)
-
-
-@pytest.mark.parametrize(("typed", "output"), [("0,0", 0), ("0,1", 1), ("1,0", 1), ("1,1", 0)])
-def test_the_textbook_xor(typed, output, capsys):
-    trace = traced(capsys, "xor", "--input", typed)
-    assert (trace["output"], trace["loss"]) == ([output], 0)
-
-
-def test_the_plain_trace_spells_out_the_arithmetic(capsys):
-    assert main(["trace", "neuron"]) == 0
-    assert "0.4 × 1 + (−0.2) × 0.5 + 0.1 = 0.4" in capsys.readouterr().out
-
-
-def test_only_the_context_columns_of_e_move_and_a_repeated_word_adds():
-    trace = traced_whole(lab_with({"model": "window", "recipe": "textbook"}), "the cat and the -> dog")
-    table, fetched = trace.quantities["E"], trace.quantities["v"].gradient.values
-    labels = table.value.columns.labels
-    moved = (table.new.values != table.value.values).any(axis=0)
-    assert {labels[place] for place in np.flatnonzero(moved)} == {"the", "cat", "and"}
-    np.testing.assert_allclose(table.gradient.values[:, labels.index("the")], fetched[:, 0] + fetched[:, 3])
-
-
-def test_a_recurrent_pass_folds_into_words_then_layers_then_operations():
-    lab = lab_with({"model": "lstm", "depth": 2})
-    sentence = "the students opened their books and the teacher said the boys were near the old pier"
-    words = sentence.split()
-    outline = traced_whole(lab, f"{sentence} -> .").outline
-    titles = [part.title for part in outline.parts]
-    assert titles == ["start", *words, "L", *reversed(words), "cut-off", "sums", "update", "L′"]
-    assert [part.title for part in outline.parts[3].parts] == ["input", "layer 1", "layer 2", "output"]
-    assert [part.title for part in outline.parts[-5].parts] == ["output", "layer 2", "layer 1", "input"]
-    assert "f^2@3" in [part.key for part in outline.parts[3].parts[2].parts]
-
-
-def test_shares_and_the_update_wait_until_a_step_needs_them(monkeypatch):
-    lab = lab_with({"model": "rnn"})
-    monkeypatch.setattr("engine.trace.build.work_out_update", None)
-    first = ask(lab, GetTrace())
-    assert first.loss_after is None and not any(each.shares for each in first.quantities.values())
-    backward = next(part for part in first.outline.parts if part.phase == "backward")
-    assert ask(lab, GetTrace(index=backward.span.start)).quantities["W"].shares
-
-
-def test_the_last_examples_gradients_are_freed_without_the_collector():
-    lab = lab_with({"model": "transformer"})
-    traced_whole(lab)
-    weight = weakref.ref(next(iter(lab.experiment.run.memo["tracing"][1].graph.weights.values())))
-    gc.disable()
-    try:
-        traced_whole(lab, ask(lab, PickExample(1)))
-        assert weight() is None
-    finally:
-        gc.enable()
-
-
-def test_the_trace_says_which_update_it_shows():
-    lab = lab_with({"model": "rnn", "samples": 20, "dropout": 0.3})
-    train(lab, 4)
-    plain, trained = (traced_whole(lab, as_trained=each) for each in (False, True))
-    assert plain.update.startswith("Update 5, on this example alone, in the plain equations")
-    assert "dropout 0.3 and a softmax over" in trained.update and lab.neural.step == 4
-    assert len(plain.output) == len(lab.neural.vocabulary) > len(trained.output)
-
-
-@pytest.mark.parametrize("book", ["alice", "pride", "verwandlung", "shakespeare", "ah_q"])
-def test_the_first_examples_of_a_real_text_hold_no_rare_token(book, shared_data):
-    lab = lab_with({"model": "rnn"})
-    ask(lab, OpenFiles((shared_data / "books" / f"{book}.txt",)))
-    for number in range(10):
-        example = ask(lab, PickExample(number))
-        assert "‹rare›" not in example and len(example) > 6
-
-
-@pytest.mark.parametrize(
-    ("model", "depth"), [each for each in STACKS if "recurrent" in MODELS[each[0]].traits]
-)
-def test_the_last_step_also_shows_the_state_at_the_cut_off_under_the_new_weights(model, depth):
-    lab = lab_with({"model": model, "depth": depth, "recipe": "textbook", "bptt": 2, "rate": 1.0})
-    trace = traced_whole(lab, "the students opened their -> books")
-    ask(lab, TakeUpdate(PassOptions(trace.example)))
-    states = [each for each in traced_whole(lab, trace.example).quantities.values() if each.time == 0]
-    assert len(states) >= depth
-    for state in states:
-        assert (trace.quantities[state.key].value.values != state.value.values).any()
-        np.testing.assert_array_equal(trace.quantities[state.key].new.values, state.value.values)
-
-
-def test_the_gradient_is_cut_off_after_the_steps_that_training_takes():
-    lab = lab_with({"model": "rnn", "recipe": "textbook", "bptt": 2})
-    trace = traced_whole(lab, "the students opened their -> books")
-    assert (trace.earlier, trace.times, len(trace.gradient_norms)) == (("¶", "the", "students"), 2, 3)
-    error = next(step for step in steps_of(lab, trace.example) if step.error)
-    np.testing.assert_allclose(error.error.values, -2 * error.result.values, atol=1e-7)
-    predictor = finish(lab.neural.predictor())
-    ids = lab.neural.corpus.vocabulary.encode("the students opened their books")
-    surprises = -predictor.score(ids, predictor.start())[0][0]
-    assert trace.loss == pytest.approx(surprises[-2:].mean(), rel=1e-5)
-
-
-@pytest.mark.parametrize("tokens", ["word", "char"])
-def test_typed_text_and_sliding(tokens):
-    lab = lab_with({"model": "window", "recipe": "textbook", "tokens": tokens})
-    trace = traced_whole(lab, "the students opened their")
-    assert trace.example.endswith("→ books" if tokens == "word" else "→ ␣")
-    slid = traced_whole(lab, trace.slides["true"])
-    assert slid.quantities["w"].words == (*trace.quantities["w"].words[1:], *trace.quantities["t"].words)
-    assert "☃" in traced_whole(lab, "the ☃ -> a").note
-    assert math.isfinite(traced_whole(lab, "a " * 5000).loss)
-    with pytest.raises(UserError, match="one token"):
-        traced_whole(lab, "a -> b c")
-
-
-@pytest.mark.parametrize("typed", ["1,0.5", "1 .5", "(1, 0.5) -> 1", "1; 0,5 → 1"])
-def test_points_as_people_type_them(typed):
-    lab = lab_with({"model": "mlp", "truth": (False, True, True, True)})
-    assert traced_whole(lab, typed).example == "1, 0.5 → 1"
-
-
-@pytest.mark.parametrize("typed", ["1", "a,b", "1,nan", "1,1e99", "1,0 -> 7"])
-def test_a_bad_point_gets_a_message(typed, capsys):
-    assert main(["trace", "neuron", "--input", typed]) == 2
-    assert "went wrong" not in capsys.readouterr().err

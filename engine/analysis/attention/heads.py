@@ -10,7 +10,7 @@ from engine.analysis.attention.probe import WORK
 from engine.analysis.attention.reading import followed, reading
 from engine.analysis.attention.repeats import habits
 from engine.analysis.shared_job import remembered
-from engine.api.attention import GetHeads, Heads, Ranking
+from engine.api.attention import GetHeads, HeadRanking, Heads
 from engine.api.jobs import Job, Progress, reporting
 from engine.experiments.run import Run
 from engine.lab.dispatch import handles
@@ -45,10 +45,10 @@ def heads(lab: Lab, request: GetHeads) -> Job[Heads]:
         job = remembered(run, "effects", lambda: effects(run, request), (subject, request.focus))
         return replace(result, ranking=(yield from job.wait(so_far)))
     found = yield from remembered(run, "habits", lambda: habits(run, subject.off), subject.off).wait(so_far)
-    return replace(result, ranking=Ranking(request.search, found[request.search], ""))
+    return replace(result, ranking=HeadRanking(request.search, found[request.search], ""))
 
 
-def effects(run: Run, request: GetHeads) -> Job[Ranking]:
+def effects(run: Run, request: GetHeads) -> Job[HeadRanking]:
     """How the followed token's probability changes when each head alone is switched off."""
     read = yield from reading(run, request.subject)
     id_, _ = yield from followed(run, request.subject, request.focus)
@@ -56,7 +56,7 @@ def effects(run: Run, request: GetHeads) -> Job[Ranking]:
     (done, position), (depth, count) = read.window(place), probe.keep.shape
     angles = None if done.angles is None else done.angles[:, : position + 1]
     before = read.chances(read.log_probs(place), id_)
-    ranking = Ranking("effect", np.full((depth, count), np.nan), run.vocabulary.label(id_))
+    ranking = HeadRanking("effect", np.full((depth, count), np.nan), run.vocabulary.label(id_))
     together = max(TRIAL_WORK * depth // ((position + 1) * probe.model.inner_size), 1)
 
     def so_far() -> Progress:

@@ -17,12 +17,11 @@ from engine.api.attention import (
     Option,
     Pattern,
 )
-from engine.api.generation import Guess
 from engine.api.jobs import Job
 from engine.api.roles import Role
 from engine.graph import attention as ops
 from engine.graph.recorder import Recorder
-from engine.inference.sampling import guesses
+from engine.inference.sampling import guess_of, guesses
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 
@@ -63,7 +62,7 @@ def lens(lab: Lab, request: GetLens) -> Job[Lens]:
     best, own = [], []
     for row in read.probe.log_probs(read.streams(place)):
         best.append(guesses(vocabulary, row, OPTIONS, also=id_)[:-1])
-        own.append(Guess(id_, vocabulary.label(id_), float(read.chances(row, id_)), id_ == vocabulary.rare))
+        own.append(guess_of(vocabulary, id_, read.chances(row, id_)))
         yield from read.probe.spent(2000 * len(row))
     return Lens(read.tokens.passage.labels[place], tuple(best), tuple(own))
 

@@ -47,7 +47,7 @@ class Switches(Tape):
 
 
 @dataclass(eq=False)
-class Pass:
+class WindowPass:
     """One window of tokens on its way through the model."""
 
     angles: Angles
@@ -81,12 +81,12 @@ class Probe:
         wide = {layer: row.repeat_interleave(self.config.d, -1) for layer, row in keep.items()}
         return Switches(wide, self.layers_off)
 
-    def read(self, ids: Tensor) -> Job[Pass]:
+    def read(self, ids: Tensor) -> Job[WindowPass]:
         """(position, batch) ids that fit in the context."""
         tape = self.tape()
         with torch.inference_mode():
             x, angles = self.model.enter(tape, ids.to(self.model.device))
-        result = Pass(angles, [x])
+        result = WindowPass(angles, [x])
         for layer in range(self.config.depth):
             x = yield from self.through(tape, layer, x, angles)
             result.streams.append(x)
@@ -106,7 +106,7 @@ class Probe:
             yield Progress("Reading")
 
     @torch.inference_mode()
-    def patterns(self, done: Pass, layer: int) -> Tensor:
+    def patterns(self, done: WindowPass, layer: int) -> Tensor:
         """(batch, head, query, key), by the model's own operations, with the heads taken for a batch."""
         q, k = (torch.unflatten(each, 2, (-1, self.config.d)) for each in done.projections[layer][:2])
         k = k.repeat_interleave(self.config.heads // k.shape[2], 2)

@@ -1,13 +1,12 @@
 """A text as a transformer reads it, kept for all the views that look at it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from engine.analysis.attention.probe import Pass, Probe
+from engine.analysis.attention.probe import Probe, WindowPass
 from engine.analysis.examples import words_or_example
 from engine.analysis.passages import passage, with_breaks
 from engine.analysis.shared_job import remembered
@@ -62,13 +61,13 @@ class Reading:
     vocabulary: Vocabulary
     tokens: Tokens
     starts: Ints
-    passes: dict[int, Pass]
+    passes: dict[int, WindowPass]
     """By the place where its window starts."""
 
     def place(self, wanted: int | None) -> int:
         return len(self.starts) - 1 if wanted is None else min(wanted, len(self.starts) - 1)
 
-    def window(self, place: int) -> tuple[Pass, int]:
+    def window(self, place: int) -> tuple[WindowPass, int]:
         """The pass that reads the token at this place, and its position there."""
         start = int(self.starts[place])
         return self.passes[start], place - start
@@ -109,21 +108,14 @@ def followed(run: Run, subject: Subject, focus: Focus) -> Job[tuple[int, Floats]
     (id_,) = run.vocabulary.ids([focus.followed or ""]).tolist()
     if run.vocabulary.word(id_) == focus.followed:  # It may have been another model's token.
         return id_, log_probs
-    return likeliest(run.vocabulary, log_probs), log_probs
-
-
-def likeliest(vocabulary: Vocabulary, log_probs: Floats) -> int:
-    return guesses(vocabulary, log_probs, 2, also=END)[0].id
+    return guesses(run.vocabulary, log_probs, 2, also=END)[0].id, log_probs
 
 
 def _read(run: Run, subject: Subject) -> Job[Reading]:
     probe, tokens = Probe(run, subject.off), tokens_of(run, subject)
     starts = window_starts(tokens.ids, probe.model.windows, run.restarts)
     passes = {}
-    for start, stop in _spans(starts):
+    for start in np.unique(starts).tolist():
+        stop = np.searchsorted(starts, start, "right")
         passes[start] = yield from probe.read(torch.tensor(tokens.ids[start:stop, None], dtype=torch.long))
     return Reading(probe, run.vocabulary, tokens, starts, passes)
-
-
-def _spans(starts: Ints) -> Iterator[tuple[int, int]]:
-    return ((int(start), int(np.searchsorted(starts, start, "right"))) for start in np.unique(starts))

@@ -76,9 +76,7 @@ def copier(run: Run, title: str = "", off: Off = frozenset()) -> Job[Copier]:
         done = yield from probe.read(torch.tensor(ids[:-1], dtype=torch.long))
         log_probs = probe.log_probs(done.streams[-1])
         if run.vocabulary.unseen_probability is not None:
-            log_probs[
-                ..., RARE
-            ] = -np.inf  # By the scoring rule, the model's own figure for it does not count.
+            log_probs[..., RARE] = -np.inf  # By the scoring rule, the model's own figure does not count.
         guessed = log_probs.argmax(-1)
         right.append((guessed == ids[1:])[len(guessed) // 2 + 1 :].ravel())
         yield from probe.spent(guessed.size * len(run.vocabulary) * probe.config.hidden)

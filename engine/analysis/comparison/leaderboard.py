@@ -15,7 +15,7 @@ from engine.api.comparison import MIXTURE, SLIDER_STEPS, Entry, Leaderboard
 from engine.api.jobs import Job, Progress
 from engine.api.pretrained import ScorePretrained
 from engine.api.scores import Split
-from engine.experiments.choosing import is_neural, learns, named, ready_runs, titled
+from engine.experiments.choosing import is_neural, named, ready_runs, titled
 from engine.experiments.pretrained import PretrainedRun
 from engine.experiments.run import Run
 from engine.inference.mixture import mix, mix_scored
@@ -38,7 +38,7 @@ def leaderboard(lab: Lab, request: comparison.GetLeaderboard) -> Job[Leaderboard
     trained = {
         title: run for title, run in ready.items() if run.status(title).trained or _awaits_scoring(run)
     }
-    networks = {title: run for title, run in trained.items() if learns(run)}
+    networks = {title: run for title, run in trained.items() if run.chosen.learns}
     members = named(lab.experiment, [title for title in request.members if title in trained])
     validated = bool(len(lab.experiment.run.corpus.valid))
     rows: list[tuple[bool, Mapping[str, Run]]] = []
@@ -110,7 +110,7 @@ def _entry(
         )
     weights = weights_from(rows.get("valid"), len(runs))
     scores = {split: mix_scored(each, weights).score for split, each in rows.items()}
-    dynamic = dynamic and any(map(learns, runs.values()))
+    dynamic = dynamic and any(each.chosen.learns for each in runs.values())
     if len(runs) == 1:
         return Entry(title, dynamic, scores, {})
     curves = {}

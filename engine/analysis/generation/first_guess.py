@@ -10,7 +10,7 @@ from engine.api.jobs import Job, finish
 from engine.data.texts.vocabulary import SPECIAL
 from engine.experiments.experiment import build
 from engine.experiments.run import Run
-from engine.inference.sampling import after, likeliest
+from engine.inference.sampling import after, guess_of, likeliest
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 
@@ -29,4 +29,4 @@ def guess_next(_: Lab, request: GuessNext) -> Job[tuple[Guess, ...]]:
     state = yield from after(predictor, vocabulary, vocabulary.ids(vocabulary.split(request.prompt)))
     chances = np.exp(predictor.predict(state))
     words = [each for each in likeliest(chances, GUESSES + SPECIAL).tolist() if each >= SPECIAL]
-    return tuple(Guess(each, vocabulary.label(each), float(chances[each])) for each in words[:GUESSES])
+    return tuple(guess_of(vocabulary, each, chances[each]) for each in words[:GUESSES])

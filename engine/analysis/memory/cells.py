@@ -3,15 +3,15 @@
 import numpy as np
 import torch
 
-from engine.analysis.examples import sentence
+from engine.analysis.examples import or_example
 from engine.analysis.passages import typed
-from engine.analysis.recurrent.probe import Probe
+from engine.analysis.recurrent.probe import Probe, record, signal_nodes
 from engine.api import memory as api
 from engine.api.arrays import Floats, Ints
 from engine.api.errors import UserError
 from engine.api.jobs import Job, Progress
 from engine.api.recurrent import Passage
-from engine.api.roles import GATES, STATES, Role
+from engine.api.roles import Role
 from engine.data.builtin.memory import COLOURS
 from engine.data.texts.corpus import Corpus
 from engine.data.texts.vocabulary import END, RARE, SPECIAL
@@ -19,33 +19,22 @@ from engine.graph.recorder import Recorder
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.models.elman import ElmanCell
-from engine.models.recurrent import Recurrent
 
 PAPER_TOKENS = 8
 CELL_TOKENS = 60
 
 
 def _read(corpus: Corpus, text: str, most: int) -> tuple[Passage, Ints]:
-    passage, ids = typed(corpus.vocabulary, text if text.strip() else sentence(corpus, 0), most)
+    passage, ids = typed(corpus.vocabulary, or_example(corpus, text), most)
     if not len(ids):
         raise UserError("Type a few words.")
     return passage, ids
 
 
-@torch.no_grad()
-def _record(model: Recurrent, ids: Ints) -> Recorder:
-    """A pass over a segment's start and then these tokens."""
-    model(tape := Recorder(), torch.tensor([END, *ids], device=model.device)[:, None], model.start(1))
-    return tape
-
-
 def _over_time(tape: Recorder, name: str) -> Floats:
     """(time, units)"""
-    return (
-        torch.cat([node.value for node in tape.nodes.values() if node.name == name and node.operation])
-        .cpu()
-        .numpy()
-    )
+    steps = [node.value for node in tape.nodes.values() if node.name == name and node.operation]
+    return torch.cat(steps).cpu().numpy()
 
 
 @handles(api.WorkElman)
@@ -57,7 +46,7 @@ def work_elman(lab: Lab, request: api.WorkElman) -> api.ElmanSteps:
             f"To work on paper, select an RNN and set Hidden units and Embedding to {api.ON_PAPER} or less."
         )
     passage, ids = _read(lab.neural.corpus, request.text, PAPER_TOKENS)
-    tape, width = _record(model, ids), cell.inputs.size
+    tape, width = record(model, ids), cell.inputs.size
     joined, sums, states = (_over_time(tape, f"layers.0.{name}") for name in "xah")
     weights = cell.W.detach().cpu().numpy()
     bias = np.zeros(len(weights)) if cell.b is None else cell.b.detach().cpu().numpy()
@@ -71,13 +60,13 @@ def work_elman(lab: Lab, request: api.WorkElman) -> api.ElmanSteps:
 def watch_cell(lab: Lab, request: api.WatchCell) -> Job[api.CellSteps]:
     model, corpus = Probe(lab.neural).model, lab.neural.corpus
     passage, ids = _read(corpus, request.text, CELL_TOKENS)
-    values = _by_role(_record(model, ids))
+    values = _by_role(record(model, ids))
     if not {"cell state", "forget gate", "input gate", "output gate", "candidate"} <= values.keys():
         raise UserError("This model has no cell state with three gates. Select an LSTM.")
     yield Progress("Reading")
     rivals = [*corpus.vocabulary.ids(COLOURS).tolist(), SPECIAL, END]
     rival = next(id_ for id_ in rivals if id_ not in (RARE, *ids[:1]))
-    other = _by_role(_record(model, np.append(rival, ids[1:])))["cell state"]
+    other = _by_role(record(model, np.append(rival, ids[1:])))["cell state"]
     own = np.tanh(values["cell state"][1:])
     keeping = np.abs(own - np.tanh(other[1:])).min(axis=0) / (1 + np.ptp(own, axis=0))
     return api.CellSteps(passage, values, corpus.vocabulary.label(rival), other, int(keeping.argmax()))
@@ -85,8 +74,7 @@ def watch_cell(lab: Lab, request: api.WatchCell) -> Job[api.CellSteps]:
 
 def _by_role(tape: Recorder) -> dict[Role, Floats]:
     """Units are numbered through all the layers."""
-    found: dict[Role, Floats] = {}
-    for role in (*STATES, *GATES, "candidate"):
-        if names := dict.fromkeys(node.name for node in tape.with_role(role) if node.operation):
-            found[role] = np.hstack([_over_time(tape, name) for name in names])
-    return found
+    found: dict[Role | None, dict[str, Floats]] = {}
+    for node in signal_nodes(tape):
+        found.setdefault(node.role, {})[node.name] = _over_time(tape, node.name)
+    return {role: np.hstack(list(layers.values())) for role, layers in found.items() if role}

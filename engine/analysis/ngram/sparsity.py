@@ -10,10 +10,10 @@ from engine.api.generation import Guess
 from engine.api.jobs import Job
 from engine.api.ngram import Sparsity, Swap, TrySparsity
 from engine.data.texts.corpus import Corpus
-from engine.data.texts.vocabulary import RARE, SPECIAL, Vocabulary
+from engine.data.texts.vocabulary import SPECIAL, Vocabulary
 from engine.experiments.choosing import counted_run, titled
 from engine.experiments.neural import NeuralRun
-from engine.inference.sampling import after, likeliest
+from engine.inference.sampling import after, guess_of, likeliest
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 from engine.ngram.model import Context, Ngram
@@ -98,7 +98,7 @@ def _raw(ngram: Ngram, vocabulary: Vocabulary, context: Context) -> tuple[int, t
 
 def _best(vocabulary: Vocabulary, probabilities: Floats) -> tuple[Guess, ...]:
     ids = [id_ for id_ in likeliest(probabilities, GUESSES).tolist() if probabilities[id_]]
-    return tuple(Guess(id_, vocabulary.label(id_), float(probabilities[id_]), id_ == RARE) for id_ in ids)
+    return tuple(guess_of(vocabulary, id_, probabilities[id_]) for id_ in ids)
 
 
 def _swaps(

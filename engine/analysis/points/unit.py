@@ -7,7 +7,7 @@ from torch import Tensor
 
 from engine.api.config import Activation
 from engine.api.errors import UserError
-from engine.api.points.unit import Curve, GetUnit, Unit
+from engine.api.points.unit import ActivationCurve, GetUnit, Unit
 from engine.data.tables.points import Points
 from engine.graph.operations import ACTIVATIONS
 from engine.lab.dispatch import handles
@@ -44,7 +44,7 @@ def unit(lab: Lab, request: GetUnit) -> Unit:
     )
 
 
-def _curve(name: str, z: Tensor) -> Curve:
+def _curve(name: str, z: Tensor) -> ActivationCurve:
     y = ACTIVATIONS[name].compute(z.requires_grad_())
     values, slopes = y.detach().numpy(), torch.autograd.grad(y.sum(), z)[0].numpy()
-    return Curve(values[:-1], slopes[:-1], float(values[-1]), float(slopes[-1]))
+    return ActivationCurve(values[:-1], slopes[:-1], float(values[-1]), float(slopes[-1]))

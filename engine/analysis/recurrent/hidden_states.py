@@ -1,6 +1,6 @@
 """What a recurrent model's units do as it reads, taken from the tape."""
 
-from engine.analysis.examples import sentence
+from engine.analysis.examples import or_example
 from engine.analysis.passages import typed
 from engine.analysis.recurrent.probe import Probe
 from engine.api.jobs import Job
@@ -16,17 +16,10 @@ MOST_TOKENS = 200
 def hidden_states(lab: Lab, request: GetHiddenStates) -> Job[HiddenStates]:
     probe = Probe(lab.neural, request.signal)
     corpus = probe.corpus
-    text = request.text if request.text.strip() else sentence(corpus, request.pick)
-    passage, ids = typed(corpus.vocabulary, text, MOST_TOKENS)
+    passage, ids = typed(corpus.vocabulary, or_example(corpus, request.text, request.pick), MOST_TOKENS)
     values = yield from probe.read(ids)
     own, rare = yield from own_log_probs(probe.predictor(), corpus.vocabulary, ids)
+    log_probs, depth = by_rule(own, rare, ids, corpus.vocabulary), probe.model.config.depth
     return HiddenStates(
-        passage,
-        probe.signal,
-        probe.signals,
-        values,
-        probe.scale(values),
-        by_rule(own, rare, ids, corpus.vocabulary),
-        probe.step,
-        probe.model.config.depth,
+        passage, probe.signal, probe.signals, values, probe.scale(values), log_probs, probe.step, depth
     )

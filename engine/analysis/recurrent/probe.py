@@ -11,7 +11,7 @@ from torch import Tensor
 from engine.api.arrays import Floats, Ints
 from engine.api.errors import UserError
 from engine.api.jobs import Job, Progress
-from engine.api.recurrent import Scale
+from engine.api.recurrent import ColourScale
 from engine.api.roles import GATES, STATES
 from engine.data.texts.vocabulary import END
 from engine.experiments.neural import NeuralRun
@@ -20,7 +20,7 @@ from engine.graph.tape import State, Tape
 from engine.models.predictor import NeuralPredictor
 from engine.models.recurrent import Recurrent
 
-SCALES = {"sigmoid": Scale(1, False), "step": Scale(1, False), "tanh": Scale(1, True)}
+SCALES = {"sigmoid": ColourScale(1, False), "step": ColourScale(1, False), "tanh": ColourScale(1, True)}
 WORK = 100_000_000
 """Multiplications between yields."""
 STEPS = 32
@@ -28,6 +28,19 @@ SEQUENCE_LENGTH = 256
 RUN_UP = 48
 """Tokens read before a stretch, so that its state has a past."""
 ALL = slice(None)
+
+
+@torch.no_grad()
+def record(model: Recurrent, ids: Ints) -> Recorder:
+    """A pass over a segment's start and then these tokens."""
+    model(tape := Recorder(), torch.tensor([END, *ids], device=model.device)[:, None], model.start(1))
+    return tape
+
+
+def signal_nodes(tape: Recorder) -> list[Node]:
+    """The states, gates and candidates of every layer, each once."""
+    nodes = (node for role in (*STATES, *GATES, "candidate") for node in tape.with_role(role))
+    return list({node.name: node for node in nodes if node.operation}.values())
 
 
 class Probe:
@@ -39,14 +52,10 @@ class Probe:
             raise UserError("This model has no hidden state that it carries along. Select a recurrent one.")
         self.model, self.corpus, self.step = model, run.corpus, run.step
         self.units = model.config.depth * model.config.hidden
-        with torch.no_grad():
-            model(tape := Recorder(), torch.tensor([[END]], device=model.device), model.start(1))
         self._nodes: dict[str, list[Node]] = {}
         """Each signal's node in every layer."""
-        for role in (*STATES, *GATES, "candidate"):
-            for node in tape.with_role(role):
-                if node.operation:
-                    self._nodes.setdefault(node.name.rpartition(".")[2], []).append(node)
+        for node in signal_nodes(record(model, np.zeros(0, int))):
+            self._nodes.setdefault(node.name.rpartition(".")[2], []).append(node)
         self.signals = {name: f"{nodes[0].role} {name}" for name, nodes in self._nodes.items()}
         self.signal = signal if signal in self.signals else next(iter(self.signals))
 
@@ -62,14 +71,14 @@ class Probe:
         }
         return NeuralPredictor(self.model, self.corpus.restarts, Tape(hooks=hooks) if ablated else None)
 
-    def scale(self, values: Floats) -> Scale:
+    def scale(self, values: Floats) -> ColourScale:
         """The signal's own range where it has one, or else a power of two that covers these values."""
         made_by = self._nodes[self.signal][0].operation
         assert made_by
         if fixed := SCALES.get(made_by.name):
             return fixed
         largest = max(float(np.abs(values).max(initial=0)), 1.0)
-        return Scale(float(2 ** np.ceil(np.log2(largest))), made_by.name != "relu")
+        return ColourScale(float(2 ** np.ceil(np.log2(largest))), made_by.name != "relu")
 
     def affordable(self, most: int) -> int:
         """How many tokens, up to `most`, can be read in a moment."""

@@ -79,9 +79,9 @@ def extremes(lab: Lab, request: api.GetExtremes) -> Job[api.Extremes]:
     values[places] = found[:, 0]
     ranked = places[np.argsort(-values[places], kind="stable")]
 
-    def describe(place: int) -> api.Place:
+    def describe(place: int) -> api.Excerpt:
         pieces = lead_up(probe.corpus, ids, place)
-        return api.Place(pieces, tuple(values[place + 1 - len(pieces) : place + 1].tolist()))
+        return api.Excerpt(pieces, tuple(values[place + 1 - len(pieces) : place + 1].tolist()))
 
     highest, lowest = (tuple(map(describe, _different(ids, order))) for order in (ranked, ranked[::-1]))
     return api.Extremes(unit, highest, lowest, probe.scale(values), len(places))

@@ -120,7 +120,7 @@ def confusion(lab: Lab, request: sentiment.GetConfusion) -> Job[sentiment.Confus
 
 
 @handles(sentiment.GetCell)
-def cell(lab: Lab, request: sentiment.GetCell) -> Job[sentiment.Cell]:
+def cell(lab: Lab, request: sentiment.GetCell) -> Job[sentiment.ConfusionCell]:
     data, (_, rows) = sentences_of(lab.experiment), _rows(lab, request.split, request.quick)
     predicted, probabilities = yield from _predict(lab.experiment.run, rows)
     labels, wanted = data.labels[rows], request.cell
@@ -132,7 +132,7 @@ def cell(lab: Lab, request: sentiment.GetCell) -> Job[sentiment.Cell]:
         )
         for at in places[:LISTED]
     )
-    return sentiment.Cell(data.classes, len(places), tuple(listed))
+    return sentiment.ConfusionCell(data.classes, len(places), tuple(listed))
 
 
 @handles(sentiment.GetLabelled)

@@ -34,11 +34,11 @@ def two_tasks(lab: Lab, request: sentiment.GetTwoTasks) -> sentiment.TwoTasks:
     return sentiment.TwoTasks(word, first, second, vector_sources(lab), polarity, suggestions)
 
 
-def _around(word: str, run: Run, title: str) -> sentiment.Neighbourhood:
+def _around(word: str, run: Run, title: str) -> sentiment.TaskNeighbours:
     assert isinstance(run, NeuralRun)
     (id_,) = run.vocabulary.ids([word]).tolist()
     found = () if id_ == RARE else nearest(run.word_table(), run.vocabulary, id_, NEIGHBOURS)
-    return sentiment.Neighbourhood(title, bool(run.position()[0] or run.vectors), found)
+    return sentiment.TaskNeighbours(title, bool(run.position()[0] or run.vectors), found)
 
 
 def _suggestions(data: Sentences) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ Axes = tuple[int, int]
 A request that names none gets the two that say most about the target.
 """
 
-Unit = tuple[int, int]
+UnitIndex = tuple[int, int]
 """A layer, counted from 0 for the inputs, and a place in it."""
 
 FEATURE_TITLES = {
@@ -118,7 +118,7 @@ class Regions:
 
 class GetRegions(Request[Regions]):
     axes: Axes | None = None
-    unit: Unit | None = None
+    unit: UnitIndex | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from engine.api.requests import Request
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class ActivationCurve:
     """An activation over `Unit.along`, and at the unit's own z."""
 
     values: Floats
@@ -30,10 +30,10 @@ class Unit:
     z: float
     activation: str
     along: Floats
-    curves: Mapping[str, Curve]
+    curves: Mapping[str, ActivationCurve]
 
     @property
-    def curve(self) -> Curve:
+    def curve(self) -> ActivationCurve:
         return self.curves[self.activation]
 
 

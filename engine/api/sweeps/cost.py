@@ -14,7 +14,7 @@ MULTIPLICATION = 8e-11
 
 def guess(plan: Plan, config: Config) -> float:
     """Seconds for one run."""
-    if not config.applies("rate"):
+    if not config.learns:
         return 0.1 + 1e-6 * config.order * plan.examples
     text = config.kind.family == "text"
     batch = min(config.batch * (config.sequence_length if text else 1), plan.examples or 1)

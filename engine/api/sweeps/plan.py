@@ -46,13 +46,7 @@ class Trial:
 
     @cached_property
     def key(self) -> str:
-        return key_of(self.settings)
-
-    @cached_property
-    def settings(self) -> Settings:
-        """All that apply, as `train --json` gives them."""
-        dump = self.config.model_dump(mode="json")
-        return {name: value for name, value in dump.items() if self.config.applies(name)}
+        return key_of(self.config.as_json())
 
 
 class Plan(Frozen):

@@ -113,7 +113,7 @@ def verdict(sweep: Sweep) -> str:
 
 def budget(sweep: Sweep) -> str:
     """How long each run trains, such as “after 10 epochs”. Nothing if it goes on while it improves."""
-    config = next((each.config for each in sweep.points if each.config.applies("rate")), None)
+    config = next((each.config for each in sweep.points if each.config.learns), None)
     units = {"epochs": "epoch", "steps": "update", "seconds": "second"}
     limits = {unit: getattr(config, name, 0) for name, unit in units.items() if name not in sweep.plan.vary}
     said = " or ".join(plural(count, unit) for unit, count in limits.items() if count)
@@ -125,7 +125,7 @@ def method(sweep: Sweep) -> str:
     seeds = f"seeds {first} to {first + plan.seeds - 1}" if plan.seeds > 1 else f"seed {first}"
     words = [f"Each small dot is one run, with {seeds}."]
     words += ["A marker is their mean, and its bar one standard deviation each way."] * (plan.seeds > 1)
-    if any(each.config.applies("rate") for each in sweep.points):
+    if any(each.config.learns for each in sweep.points):
         words += ["A network is scored at its best weights on validation."] * (sweep.split == "valid")
     if sweep.missing:
         words += [f"The sweep is unfinished: it has {len(sweep.runs)} of its {len(plan.trials)} runs."]
@@ -140,9 +140,7 @@ def heading(sweep: Sweep) -> str:
 def outlook(sweep: Sweep, seconds: float) -> str:
     """What is left to do. Until some have finished, nothing tells how long runs with no limit will go on."""
     count = len(sweep.missing)
-    open_ended = not (budget(sweep) or sweep.runs) and any(
-        each.config.applies("rate") for each in sweep.points
-    )
+    open_ended = not (budget(sweep) or sweep.runs) and any(each.config.learns for each in sweep.points)
     runs = plural(count, "more run" if sweep.runs else "run")
     return f"{runs}, {'perhaps' if open_ended else 'about'} {duration(seconds)}"
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from engine.api.attention import Focus, GetHeads, Head, Heads, Ranking, Search
+from engine.api.attention import Focus, GetHeads, Head, HeadRanking, Heads, Search
 from engine.api.jobs import Progress
 from engine.api.numbers import formatted
 from gui import theme
@@ -90,7 +90,7 @@ class HeadsView(AttentionView[Heads]):
         rows = ((*head, float(ranking.scores[head])) for head in ranking.best(ranking.scores.size))
         return [("layer", "head", self._measure(ranking)), *rows]
 
-    def _measure(self, ranking: Ranking) -> str:
+    def _measure(self, ranking: HeadRanking) -> str:
         return MEASURES[ranking.search].format(quoted(ranking.about))
 
     def _paint(self, painter: Painter, rect: QRectF, answer: Heads) -> None:
@@ -126,7 +126,7 @@ class HeadsView(AttentionView[Heads]):
             painter.caption(under, "layers down, heads across; ⟨start⟩ left out", "centre")
             painter.caption(band(under, line, line), "click L0 to switch layer 0 off", "centre")
 
-    def _tip(self, head: Head, ranking: Ranking | None, _: QPointF) -> str:
+    def _tip(self, head: Head, ranking: HeadRanking | None, _: QPointF) -> str:
         tip = f"{head}: layer {head.layer}, head {head.number}{', switched off' * self.is_off(head)}"
         if ranking and abs(ranking.scores[head]) >= 0:
             tip += f"\n{self._measure(ranking)}: {number(float(ranking.scores[head]), 3)}"
@@ -163,7 +163,7 @@ class HeadsView(AttentionView[Heads]):
                     painter.text(above, f"{'H' * roomy}{number_}", theme.colour.muted, size=size)
         return cells
 
-    def _paint_best(self, painter: Painter, rect: QRectF, ranking: Ranking, best: Sequence[Head]) -> None:
+    def _paint_best(self, painter: Painter, rect: QRectF, ranking: HeadRanking, best: Sequence[Head]) -> None:
         for head, chip in side_by_side(rect.adjusted(1, 0, -1, 0), best, 4):
             chosen = head == self.head
             rim = theme.colour.accent if chosen else theme.colour.border

@@ -2,7 +2,8 @@
 
 from PySide6.QtCore import QRectF
 
-from engine.api.pretrained import GetTokens, Token, chat
+from engine.api.pretrained import chat
+from engine.api.tokenisers import GetTokens, Token
 from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
 from engine.api.config import Config
-from engine.api.recurrent import Scale
+from engine.api.recurrent import ColourScale
 from gui import theme
 from gui.context import Context
 from gui.widgets.controls import Choice
@@ -17,14 +17,14 @@ STRONGEST = 0.55
 """The opacity of a shade behind text, which must stay legible."""
 
 
-def shade(value: float, scale: Scale) -> QColor:
+def shade(value: float, scale: ColourScale) -> QColor:
     return theme.tint(theme.signed(value), STRONGEST * min(abs(value) / scale.limit, 1))
 
 
-def narrowed(scale: Scale, values: Sequence[float]) -> Scale:
+def narrowed(scale: ColourScale, values: Sequence[float]) -> ColourScale:
     """Halved while it still covers these values. An unbounded unit looks blank on a louder one's scale."""
     if scale.limit >= 2 * max([1, *map(abs, values)]):
-        return narrowed(Scale(scale.limit / 2, scale.signed), values)
+        return narrowed(ColourScale(scale.limit / 2, scale.signed), values)
     return scale
 
 

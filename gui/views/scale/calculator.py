@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QSlider
 from engine.api.catalogue import MODELS
 from engine.api.generation import GetPreview
 from engine.api.preview import Preview
-from engine.api.scale import BYTES, GetSizes, Part, Shape
+from engine.api.scale import BYTES, GetSizes, Shape, WeightGroup
 from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView, Table
@@ -33,7 +33,7 @@ PLAINLY = {
     "gains": "scale factors",
 }
 """Roles, as the course calls them."""
-Sizes = dict[str, tuple[Part, ...]]
+Sizes = dict[str, tuple[WeightGroup, ...]]
 
 
 def possible_ngrams(shape: Shape) -> str:

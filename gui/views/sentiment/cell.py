@@ -1,6 +1,6 @@
 """The sentences behind one cell of the confusion matrix, or else all the model's mistakes."""
 
-from engine.api.sentiment import Cell, GetCell
+from engine.api.sentiment import ConfusionCell, GetCell
 from gui.context import Context
 from gui.views.sentiment.classes import chosen_split, class_colours
 from gui.views.sentiment.listing import Line, Listing
@@ -8,7 +8,7 @@ from gui.views.view import AnswerView, Table
 from gui.widgets.controls import Caption, column
 
 
-class SentencesView(AnswerView[Cell]):
+class SentencesView(AnswerView[ConfusionCell]):
     title = "Sentences"
     hint = "click one to see why"
     needs = "sentences"
@@ -23,7 +23,7 @@ class SentencesView(AnswerView[Cell]):
     def request(self) -> GetCell:
         return GetCell(chosen_split(self.context), self.context.selection.get("cell"), self.status.training)
 
-    def display(self, answer: Cell) -> None:
+    def display(self, answer: ConfusionCell) -> None:
         classes, colours = answer.classes, class_colours(answer.classes)
         cell, title = self.context.selection.get("cell"), self.status.run.title
         what = f"{title}: {answer.count:,} wrong"
@@ -43,7 +43,7 @@ class SentencesView(AnswerView[Cell]):
         self.listing.display(lines, "No sentences fall here. Click another cell.")
         self.context.report(opened_mistakes=bool(cell and cell[0] != cell[1] and lines))
 
-    def tabulate(self, answer: Cell) -> Table:
+    def tabulate(self, answer: ConfusionCell) -> Table:
         classes = answer.classes
         rows = [
             (each.text, classes[each.label], classes[each.predicted], each.probability)

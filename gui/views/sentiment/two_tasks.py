@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.api.embeddings import TransferVectors
 from engine.api.requests import SelectModel
-from engine.api.sentiment import GetTwoTasks, LearnLanguage, Neighbourhood, TransferLanguage, TwoTasks
+from engine.api.sentiment import GetTwoTasks, LearnLanguage, TaskNeighbours, TransferLanguage, TwoTasks
 from gui import theme
 from gui.context import Context
 from gui.views.embeddings.origin import VectorOrigin
@@ -132,7 +132,7 @@ class TwoTasksView(AnswerView[TwoTasks]):
             self._paint_neighbours(place, painter, rect, side, answer)
 
     def _paint_neighbours(
-        self, place: int, painter: Painter, rect: QRectF, side: Neighbourhood, answer: TwoTasks
+        self, place: int, painter: Painter, rect: QRectF, side: TaskNeighbours, answer: TwoTasks
     ) -> None:
         shown = side.neighbours[: max(int(rect.height() // theme.px(26)), 5)]
         bars = []

@@ -28,7 +28,7 @@ NARROWEST = 88
 """A graph whose columns would be narrower is shown in part, around the step."""
 
 
-class Node(NamedTuple):
+class Slot(NamedTuple):
     quantity: Quantity
     whole: bool
     """False for a mere name tag, so that a value from far back needs no long wire."""
@@ -50,7 +50,7 @@ def _in_fold(playhead: Playhead, quantity: Quantity) -> bool:
     return quantity.scope in scopes and quantity.time in (None, playhead.time)
 
 
-def _columns(playhead: Playhead) -> list[list[Node]]:
+def _columns(playhead: Playhead) -> list[list[Slot]]:
     """Each quantity stands just before its first use, and its name again before any later one."""
     made = {key: each for key, each in playhead.trace.quantities.items() if each.kind == "computed"}
     computed = {key: each for key, each in made.items() if _in_fold(playhead, each)}
@@ -64,13 +64,13 @@ def _columns(playhead: Playhead) -> list[list[Node]]:
             depth[part] = min(depth[user] for user in users) - 1
     about = (playhead.step.key, *playhead.step.through[:1])
     used = {*about, *(part for key in about for part in playhead[key].inputs)}
-    columns: list[list[Node]] = [[]]
+    columns: list[list[Slot]] = [[]]
     for level in sorted(set(depth.values()), reverse=True):
         # In the order of their users, so that few wires cross.
         fed = (part for node in columns[-1] if node.whole for part in _inputs(playhead, node.quantity))
         keys = dict.fromkeys([*fed, *(key for key in depth if depth[key] == level)])
         spare = {key for key in keys if playhead[key].kind == "parameter" and len(keys) > MOST_NODES} - used
-        columns.append([Node(playhead[key], depth[key] == level and key not in spare) for key in keys])
+        columns.append([Slot(playhead[key], depth[key] == level and key not in spare) for key in keys])
     return columns[:0:-1]
 
 
@@ -82,7 +82,7 @@ def _inputs(playhead: Playhead, quantity: Quantity) -> list[str]:
     return [key for key in quantity.inputs if not averaged or playhead[key].time == playhead.time]
 
 
-def _in_view(stage: Stage, columns: list[list[Node]], width: float) -> range:
+def _in_view(stage: Stage, columns: list[list[Slot]], width: float) -> range:
     count = min(len(columns), max(int(width / theme.px(NARROWEST)), 3))
     at = {node.quantity.key: index for index, nodes in reversed(list(enumerate(columns))) for node in nodes}
     step = stage.playhead.step
@@ -92,7 +92,7 @@ def _in_view(stage: Stage, columns: list[list[Node]], width: float) -> range:
     return nearby(middle, count, len(columns))
 
 
-def _stack(nodes: list[Node], room: QRectF) -> dict[str, QRectF]:
+def _stack(nodes: list[Slot], room: QRectF) -> dict[str, QRectF]:
     """A name is the smallest and a matrix the tallest. In a crowded column they all shrink alike."""
     heights = [
         theme.px(27 if not whole else 88 if min(each.value.shape) > 1 else 58) for each, whole in nodes

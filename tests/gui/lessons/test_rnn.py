@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from engine.api.recurrent import Scale
+from engine.api.recurrent import ColourScale
 from engine.api.requests import OpenText
 from gui import theme
 from gui.views.recurrent.marks import narrowed
@@ -162,5 +162,5 @@ def test_a_new_model_starts_with_no_unit_silenced_and_each_on_its_own_scale(laun
     assert user.view("unit-silencing").answer
     user.set("activation", "ReLU")
     assert user.view("unit-silencing").answer is None
-    assert narrowed(Scale(16, False), [0, 2.5]) == Scale(4, False)
-    assert narrowed(Scale(1, True), [-0.1]) == Scale(1, True)
+    assert narrowed(ColourScale(16, False), [0, 2.5]) == ColourScale(4, False)
+    assert narrowed(ColourScale(1, True), [-0.1]) == ColourScale(1, True)
