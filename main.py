@@ -1,6 +1,8 @@
 """Arguments only: opens the window, or runs a headless command."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -15,6 +17,7 @@ from engine.api.catalogue import MODELS
 from engine.api.config import PLACEMENT, TOKENISER, Config
 from engine.api.errors import UserError, describe
 from engine.api.options import add_options
+from engine.api.sampling import Sampling
 from engine.files.atomic import check_kind, check_writable
 from engine.headless.terminal import check_display, note
 
@@ -114,8 +117,6 @@ def command_parser(command: str) -> Parser:
             add("--encoding", default="auto", metavar="NAME")
             add("--lines", choices=("auto", "keep", "join"), default="auto", help="auto is as in training")
         case "generate":
-            from engine.api.generation import Sampling  # Only here, as it brings in every kind of request.
-
             add("--prompt", default="", metavar="S")
             add_options(parser, Sampling, Sampling.model_fields)
         case "rescore":
@@ -210,6 +211,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             # Windows would write to a file or a pipe in a code page that lacks most of the world's letters.
             kept = stream.isatty() or "PYTHONIOENCODING" in os.environ
             stream.reconfigure(encoding=None if kept else "utf-8", errors="backslashreplace")
+    if argv is None:  # The process is ours.
+        # Most objects here live to the end, so Python's collector would search them again and again in vain.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         return run(sys.argv[1:] if argv is None else argv) or 0
     except KeyboardInterrupt:

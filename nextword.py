@@ -35,8 +35,8 @@ import engine  # noqa: F401  It tunes numpy, so it comes first.
 import numpy as np
 
 from engine.api.errors import UserError, describe, out_of_memory
-from engine.api.generation import Sampling
 from engine.api.options import as_options, given
+from engine.api.sampling import Sampling
 from engine.api.settings import checked
 from engine.data.source import Source, pasted, read_source
 from engine.data.tables.points import Points

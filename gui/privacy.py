@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QMainWindow, QWidget
 
-from engine.api.sharing import PHRASES, Saving
+from engine.api.preview import PHRASES
+from engine.api.sharing import Saving
 from engine.api.status import Status
 from gui import theme
 from gui.context import Context

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from engine.api.arrays import Floats, Ints
-from engine.api.generation import Guess
 from engine.api.recurrent import Passage
 from engine.api.requests import Request
+from engine.api.sampling import Guess
 
 MOST_TOKENS = 256
 START = "⟨start⟩"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from engine.api.arrays import Floats
 from engine.api.config import Config
-from engine.api.generation import Guess
 from engine.api.requests import Request
+from engine.api.sampling import Guess
 from engine.api.scores import Score, Split
 
 MIXTURE = "Mixture"

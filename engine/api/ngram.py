@@ -6,8 +6,8 @@ from engine.api.arrays import Ints
 from engine.api.chain import Link
 from engine.api.config import Config
 from engine.api.embeddings import Neighbour
-from engine.api.generation import Guess
 from engine.api.requests import Request, Write
+from engine.api.sampling import Guess
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from engine.api.generation import Guess
 from engine.api.requests import Request
+from engine.api.sampling import Guess
 
 
 @dataclass(frozen=True)

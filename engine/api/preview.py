@@ -6,6 +6,7 @@ from engine.api.settings import Frozen
 
 Tokens = Literal["word", "char", "whitespace", "bpe"]
 Lines = Literal["keep", "join"]
+PHRASES = "An n-gram's counts are phrases of its text, so much of the text can be read from the saved model."
 
 
 class Piece(Frozen):

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from engine.api.config import Config
-from engine.api.lesson import Lesson
 from engine.api.scores import Evaluation, Score, Split
+
+if TYPE_CHECKING:  # Most commands need no lessons, and start sooner without.
+    from engine.api.lesson import Lesson
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class RunStatus:
 
 @dataclass(frozen=True)
 class Status:
-    lesson: Lesson
+    lesson: "Lesson"
     data: str
     """The name of the data."""
     opened: str

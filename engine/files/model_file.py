@@ -26,7 +26,6 @@ from engine.data.texts.vocabulary import Vocabulary
 from engine.experiments.creating import restore_run
 from engine.experiments.experiment import MOST_MODELS, Experiment, missing_of
 from engine.experiments.run import Run
-from engine.files import old_text
 from engine.files.container import read_tree, write_tree
 from engine.files.migrations import OLD_SPLITS
 from engine.files.soundness import is_sound
@@ -125,6 +124,8 @@ def experiment_from(tree: Tree) -> Experiment:
             for name, each in zip(names, tree["data"], strict=True)
         ]
     else:
+        from engine.files import old_text  # Only now, so that other files open sooner.
+
         datasets = [old_text.corpus_from(tree["data"][0], settings, source)]
     states = [(state, data) for state in tree["runs"] if (data := datasets[state["data"]])]
     runs = tuple(restore_run(state, data) for state, data in states)

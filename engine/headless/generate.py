@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from engine.api.generation import Sampling
 from engine.api.options import given
+from engine.api.sampling import Sampling
 from engine.api.settings import checked
 from engine.experiments.run import Run
 from engine.headless.saved import open_run

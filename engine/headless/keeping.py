@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engine.api.errors import UserError
 from engine.api.home import home
-from engine.api.sharing import PHRASES
+from engine.api.preview import PHRASES
 from engine.experiments.experiment import Experiment
 from engine.files.atomic import check_kind, check_room, check_writable
 from engine.files.container import peek

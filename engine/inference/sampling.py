@@ -8,8 +8,8 @@ import numpy as np
 
 from engine.api.arrays import Floats, Ints
 from engine.api.errors import UserError
-from engine.api.generation import Guess, Sampling
 from engine.api.jobs import Job, Progress
+from engine.api.sampling import Guess, Sampling
 from engine.data.texts.detokeniser import Detokeniser
 from engine.data.texts.vocabulary import RARE, Vocabulary, tidied
 from engine.inference.predictor import Predictor, State

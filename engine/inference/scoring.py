@@ -76,8 +76,9 @@ def encode(vocabulary: Vocabulary, text: bytes, sampled: bool = False) -> Job[En
     for block in blocks_of(text):
         words, lengths, gaps, cases = vocabulary.cut(block)
         ids, omitted = vocabulary.ids(words), np.zeros(len(words))
-        if gaps or cases:
-            omitted[:] = [sum(starmap(log_prob, each)) for each in events(context, words, gaps, cases)]
+        if words and (gaps or cases):
+            costs = np.fromiter(starmap(log_prob, events(context, words, gaps, cases)), float)
+            omitted = costs.reshape(len(words), -1).sum(1)
         yield Progress("Cutting into tokens", (len(parts) - 1) * len(block) / len(text))
         parts.append((ids, np.array(lengths, np.int64), spelling_costs(vocabulary, words, ids), omitted))
     ids, widths, spelling, omitted = map(np.concatenate, zip(*parts, strict=True))

@@ -56,13 +56,13 @@ class Spelling:
     def _cumulative(self) -> tuple[list[str], Ints]:
         return list(self._merged), np.cumsum(list(self._merged.values()))
 
-    def draw(self, vocabulary: Vocabulary, chance: np.random.Generator, temperature: float) -> str:
+    def draw(self, vocabulary: Vocabulary, chance: "np.random.Generator", temperature: float) -> str:
         """A word outside the vocabulary. Among a few drawn from S, a low temperature favours the likelier."""
         drawn = [self._draw_one(vocabulary, chance) for _ in range(CANDIDATES if temperature < 1 else 1)]
         preference = self.log_probs(drawn) * (1 / max(temperature, 1e-3) - 1)
         return drawn[int((preference + chance.gumbel(size=len(drawn))).argmax())]
 
-    def _draw_one(self, vocabulary: Vocabulary, chance: np.random.Generator) -> str:
+    def _draw_one(self, vocabulary: Vocabulary, chance: "np.random.Generator") -> str:
         words, cumulative = self._cumulative
         for _ in range(20):
             if chance.random() < self._weight:

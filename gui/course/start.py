@@ -7,8 +7,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from engine.api.generation import Guess, GuessNext
+from engine.api.generation import GuessNext
 from engine.api.lesson import Lesson, course, lessons
+from engine.api.sampling import Guess
 from gui import theme
 from gui.context import Context
 from gui.course.tutor import Tutor

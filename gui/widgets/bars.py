@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
 
-from engine.api.generation import Guess
+from engine.api.sampling import Guess
 from gui import theme
 from gui.widgets.canvas import Canvas
 from gui.widgets.columns import stacked

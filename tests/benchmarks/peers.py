@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from engine import LIBRARY_SETTINGS
-from engine.api.generation import Sampling
 from engine.api.jobs import finish
+from engine.api.sampling import Sampling
 from engine.experiments.creating import new_run
 from engine.experiments.experiment import Experiment
 from engine.files.exports import export_arpa

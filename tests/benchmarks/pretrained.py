@@ -13,8 +13,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
-from engine.api.generation import Sampling
 from engine.api.jobs import finish
+from engine.api.sampling import Sampling
 from engine.headless.saved import open_run
 from engine.inference.sampling import continuation
 from engine.inference.scoring import own_log_probs

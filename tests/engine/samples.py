@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.api.catalogue import MODELS
 from engine.api.config import Config
-from engine.api.generation import Sampling
 from engine.api.jobs import finish
+from engine.api.sampling import Sampling
 from engine.data.document import Document
 from engine.data.source import Source, pasted, read_source
 from engine.data.tables.family import holds_tables

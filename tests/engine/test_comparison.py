@@ -13,9 +13,10 @@ from engine.analysis.comparison import verdict
 from engine.analysis.generation.copies import copied_spans
 from engine.api import comparison, requests
 from engine.api.comparison import GetLeaderboard
-from engine.api.generation import Ensemble, Generate, Sampling
+from engine.api.generation import Ensemble, Generate
 from engine.api.jobs import finish
 from engine.api.lesson import lesson_named
+from engine.api.sampling import Sampling
 from engine.data.builtin.stories import stories
 from engine.experiments.choosing import titled
 from engine.inference.scoring import encode

@@ -9,8 +9,8 @@ import torch
 
 from engine.api import limits
 from engine.api.errors import UserError
-from engine.api.generation import Sampling
 from engine.api.jobs import finish
+from engine.api.sampling import Sampling
 from engine.data.source import read_source
 from engine.data.vectors.formats import read_vectors
 from engine.graph import kernels

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.api.errors import UserError
-from engine.api.generation import Sampling
 from engine.api.jobs import finish
+from engine.api.sampling import Sampling
 from engine.data.texts.vocabulary import RARE
 from engine.inference.sampling import continuation, draw
 from tests.engine.samples import LANGUAGE, experiment_of

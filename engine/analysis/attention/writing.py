@@ -8,8 +8,8 @@ import torch
 from engine.analysis.attention.probe import Probe
 from engine.analysis.attention.reading import tokens_of, window_starts
 from engine.api.attention import Continue, GetMemories, Memories, Memory, Subject
-from engine.api.generation import Sampling
 from engine.api.jobs import Job, Progress
+from engine.api.sampling import Sampling
 from engine.experiments.run import Run
 from engine.inference.predictor import Predictor
 from engine.inference.sampling import after, continuation

@@ -5,8 +5,9 @@ from functools import cache
 import numpy as np
 
 from engine.api.config import Config
-from engine.api.generation import Guess, GuessNext
+from engine.api.generation import GuessNext
 from engine.api.jobs import Job, finish
+from engine.api.sampling import Guess
 from engine.data.texts.vocabulary import SPECIAL
 from engine.experiments.experiment import build
 from engine.experiments.run import Run

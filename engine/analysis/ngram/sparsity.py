@@ -6,9 +6,9 @@ from engine.analysis.embeddings.neighbours import nearest
 from engine.analysis.held_out import held_out
 from engine.analysis.passages import PILCROW, labels_of, phrase
 from engine.api.arrays import Floats, Ints
-from engine.api.generation import Guess
 from engine.api.jobs import Job
 from engine.api.ngram import Sparsity, Swap, TrySparsity
+from engine.api.sampling import Guess
 from engine.data.texts.corpus import Corpus
 from engine.data.texts.vocabulary import SPECIAL, Vocabulary
 from engine.experiments.choosing import counted_run, titled

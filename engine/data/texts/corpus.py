@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, pairwise
 from typing import Self
 
 import numpy as np
@@ -208,7 +208,7 @@ def with_spacing(vocabulary: Vocabulary, text: Text) -> Job[Vocabulary]:
         else ()
     ):
         words, _, gaps, cases = vocabulary.cut(block)
-        seen.update(chain.from_iterable(events(context, words, gaps, cases)))
+        seen.update(events(context, words, gaps, cases))
         yield Progress("Learning the spacing")
     return replace(
         vocabulary, spacing=Choices(seen), quotes=learn_quotes(sample(text.train, GLANCE).decode())

@@ -4,9 +4,10 @@ It is learned from the training text. Scoring pays for each gap with it, and gen
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
 
 import regex
 
@@ -27,40 +28,43 @@ class Choices:
 
     def __init__(self, events: Counter[Event]) -> None:
         self.events = dict(sorted(events.items()))  # In the order met, they would follow the text.
+        self._sorted = list(self.events.items())
+        self._features = [features for features, _ in self.events]
+        self._table = lru_cache(100_000)(self._count)
         self.log_prob = lru_cache(100_000)(self._log_prob)
         self.likeliest = lru_cache(100_000)(self._likeliest)
 
-    @cached_property
-    def _tables(self) -> dict[Features, dict[str, int]]:
-        tables: defaultdict[Features, dict[str, int]] = defaultdict(dict)
-        for (features, outcome), count in self.events.items():
-            for length in range(1, len(features) + 1):
-                table = tables[features[:length]]
-                table[outcome] = table.get(outcome, 0) + count
-        return dict(tables)
+    def _count(self, features: Features) -> tuple[dict[str, int], int]:
+        """How often each outcome followed features that begin with these, and Witten-Bell's denominator."""
+        table: dict[str, int] = {}
+        start = bisect_left(self._features, features)
+        stop = bisect_left(self._features, (*features[:-1], features[-1] + "\0"), start)
+        for (_, outcome), count in self._sorted[start:stop]:
+            table[outcome] = table.get(outcome, 0) + count
+        return table, sum(table.values()) + len(table)
 
-    def _distribution(self, features: Features) -> tuple[dict[str, float], float]:
-        """The probabilities of the outcomes that were seen, and the share that is left for any other."""
-        seen: dict[str, float] = {}
-        left = 1.0
+    def _probability(self, features: Features, outcome: str) -> tuple[float, float]:
+        """Which is 0 for an outcome that was never seen, and the share that is left for all such."""
+        probability, left = 0.0, 1.0
         for length in range(len(features), 0, -1):
-            if table := self._tables.get(features[:length]):
-                share = left / (sum(table.values()) + len(table))
-                for outcome, count in table.items():
-                    seen[outcome] = seen.get(outcome, 0.0) + share * count
+            table, total = self._table(features[:length])
+            if total:
+                share = left / total
+                probability += share * table.get(outcome, 0)
                 left = share * len(table)
-        return seen, left
+        return probability, left
 
     def _log_prob(self, features: Features, outcome: str) -> float:
-        seen, left = self._distribution(features)
-        if outcome in seen:
-            return math.log(seen[outcome])
+        probability, left = self._probability(features, outcome)
+        if probability:
+            return math.log(probability)
         # It is spelled out: each byte, and then its end, is one of 257.
         return math.log(left) - (len(outcome.encode()) + 1) * math.log(257)
 
     def _likeliest(self, features: Features, otherwise: str) -> str:
-        seen = self._distribution(features)[0]
-        return max(seen, key=seen.__getitem__, default=otherwise)
+        tables = (self._table(features[:length])[0] for length in range(len(features), 0, -1))
+        seen = dict.fromkeys(outcome for table in tables for outcome in table)
+        return max(seen, key=lambda outcome: self._probability(features, outcome)[0], default=otherwise)
 
 
 class Context:
@@ -136,13 +140,18 @@ def case_of(folded: str, written: str) -> str:
     return next((case for case in (LOWER, TITLE, UPPER) if recased(folded, case) == written), OTHER + written)
 
 
-def events(
-    context: Context, words: Iterable[str], gaps: list[str], cases: list[str]
-) -> Iterator[list[Event]]:
-    """For each token, the choices that it leaves out. `gaps` or `cases` is empty if the tokens keep them."""
+def events(context: Context, words: Iterable[str], gaps: list[str], cases: list[str]) -> list[Event]:
+    """The choices that the tokens leave out: each one's gap, then its case.
+
+    `gaps` or `cases` is empty if the tokens keep them.
+    """
+    left_out: list[Event] = []
+    add, gap_features, push = left_out.append, context.gap_features, context.push
     for place, word in enumerate(words):
-        left_out = [(context.gap_features(word), gaps[place])] if gaps else []
+        gap = ""
+        if gaps:
+            add((gap_features(word), gap := gaps[place]))
         if cases:
-            left_out.append((context.case_features(word), cases[place]))
-        yield left_out
-        context.push(gaps[place] if gaps else "", word)
+            add((context.case_features(word), cases[place]))
+        push(gap, word)
+    return left_out

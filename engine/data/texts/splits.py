@@ -62,7 +62,7 @@ def split_list(text: bytes, holdout: float, seed: int) -> Job[Splits]:
     middles = np.empty(len(sizes))
     middles[turns] = (sizes[turns].cumsum() - sizes[turns] / 2) / len(groups)
     parts = np.searchsorted([1 - holdout, 1 - holdout / 2], middles)[groups]
-    parts *= len(np.unique(parts)) == 3
+    parts *= bool(np.bincount(parts, minlength=3).all())
     texts = []
     for part in range(3):
         order, pieces = chance.permutation(np.flatnonzero(parts == part)), []
@@ -101,7 +101,7 @@ def repeated_share(held_out: bytes, train: bytes, is_list: bool) -> Job[float]:
         phrases = items[:: 1 + len(items) // count]
         found = yield from _items_in(train, set(phrases))
     else:
-        starts = np.unique(np.linspace(0, max(len(held_out) - PHRASE, 0), count).astype(int)).tolist()
+        starts = dict.fromkeys(np.linspace(0, max(len(held_out) - PHRASE, 0), count).astype(int).tolist())
         phrases = [held_out[start : start + PHRASE] for start in starts] * bool(held_out)
         found = yield from _phrases_in(train, phrases)
     return sum(phrase in found for phrase in phrases) / max(len(phrases), 1)

@@ -6,8 +6,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout
 
-from engine.api.generation import Generate, Samples, Sampling
+from engine.api.generation import Generate, Samples
 from engine.api.jobs import Progress
+from engine.api.sampling import Sampling
 from gui import theme
 from gui.context import Context
 from gui.views.generation.sample_text import SampleText, spelled_hint

@@ -5,7 +5,8 @@ from typing import Any
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 
-from engine.api.generation import Samples, Sampling
+from engine.api.generation import Samples
+from engine.api.sampling import Sampling
 from gui import theme
 from gui.context import Context
 from gui.views.view import AnswerView

@@ -1,8 +1,9 @@
 """A model that only continues text, beside the same one after training on conversations."""
 
-from engine.api.generation import Ensemble, Generate, Samples, Sampling
+from engine.api.generation import Ensemble, Generate, Samples
 from engine.api.hub import unpinned
 from engine.api.jobs import Progress
+from engine.api.sampling import Sampling
 from gui.context import Context
 from gui.views.generation.sample_text import SampleText
 from gui.views.pretrained.tokens import asked
