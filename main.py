@@ -213,7 +213,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding=None if kept else "utf-8", errors="backslashreplace")
     if argv is None:  # The process is ours.
         # Most objects here live to the end, so Python's collector would search them again and again in vain.
-        gc.set_threshold(100_000)
+        gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
     try:
         return run(sys.argv[1:] if argv is None else argv) or 0

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from engine.api.arrays import Tree
+from engine.api.arrays import Plain, Tree
 from engine.api.errors import UserError, out_of_memory, torch_failed
 from engine.files.atomic import staged
 from engine.files.migrations import migrated
@@ -39,7 +39,11 @@ def write_tree(path: Path, tree: Tree) -> None:
             return {ARRAY: name}
         if isinstance(value, dict):
             return {key: lift(item, f"{name}/{key}") for key, item in value.items()}
-        if isinstance(value, list | tuple) and not PLAIN.issuperset(map(type, value)):
+        if (
+            type(value) is not Plain
+            and isinstance(value, list | tuple)
+            and not PLAIN.issuperset(map(type, value))
+        ):
             return [lift(item, f"{name}/{index}") for index, item in enumerate(value)]
         return value
 

@@ -18,6 +18,7 @@ from engine.data.texts.tokens import blocks_of
 from engine.data.texts.vocabulary import RARE, Vocabulary
 from engine.inference.predictor import Piecewise, Predictor
 from engine.inference.spelling import spelling_of
+from engine.ngram.model import Ngram
 
 SAMPLE_BYTES = {"train": 8_000, "valid": 18_000, "test": 18_000}
 """How much of a split the live curves score. It is the same text for every tokeniser."""
@@ -118,6 +119,8 @@ def chunk_size(predictor: Predictor, vocabulary: Vocabulary) -> int:
     """Tokens to take at once: few enough that their logits stay in the cache and the job yields often."""
     if vocabulary.pretrained:
         return PRETRAINED_CHUNK
+    if isinstance(predictor, Ngram):  # It only looks its answers up.
+        return 8192
     affordable = 1024 if is_aside() else 400_000_000 // predictor.cost
     # A fused kernel first repacks the weights, which a handful of tokens does not repay.
     fewest = min(max(16_000_000 // len(vocabulary), 64), 256)

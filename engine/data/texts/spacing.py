@@ -4,10 +4,9 @@ It is learned from the training text. Scoring pays for each gap with it, and gen
 """
 
 import math
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterable
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
 
 import regex
 
@@ -23,48 +22,67 @@ _WIDE = regex.compile(WIDE, regex.V1)
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\W*$")
 
 
+class _Branch:
+    """The events whose first `depth` features are the same. It is divided further only when asked."""
+
+    def __init__(self, events: list[tuple[Event, int]], depth: int) -> None:
+        self.table: dict[str, int] = {}
+        self._depth = depth
+        self._groups: defaultdict[str, list[tuple[Event, int]]] = defaultdict(list)
+        self._branches: dict[str, _Branch] = {}
+        for each in events:
+            (features, outcome), count = each
+            self.table[outcome] = self.table.get(outcome, 0) + count
+            if len(features) > depth:
+                self._groups[features[depth]].append(each)
+        self.total = sum(self.table.values()) + len(self.table)
+
+    def along(self, features: Features) -> list["_Branch"]:
+        """The branches that these features lead through, the most specific first."""
+        found, branch = [], self
+        for feature in features:
+            if feature not in branch._branches:
+                if feature not in branch._groups:
+                    break
+                branch._branches[feature] = _Branch(branch._groups[feature], branch._depth + 1)
+            found.append(branch := branch._branches[feature])
+        return found[::-1]
+
+
 class Choices:
     """P(outcome | features), with Witten-Bell smoothing over ever fewer features."""
 
-    def __init__(self, events: Counter[Event]) -> None:
-        self.events = dict(sorted(events.items()))  # In the order met, they would follow the text.
-        self._sorted = list(self.events.items())
-        self._features = [features for features, _ in self.events]
-        self._table = lru_cache(100_000)(self._count)
+    def __init__(self, events: Mapping[Event, int]) -> None:
+        # In the order met, they would follow the text. Strings sort faster than tuples.
+        self.events = dict(sorted(events.items(), key=lambda each: "\0".join((*each[0][0], each[0][1]))))
         self.log_prob = lru_cache(100_000)(self._log_prob)
         self.likeliest = lru_cache(100_000)(self._likeliest)
 
-    def _count(self, features: Features) -> tuple[dict[str, int], int]:
-        """How often each outcome followed features that begin with these, and Witten-Bell's denominator."""
-        table: dict[str, int] = {}
-        start = bisect_left(self._features, features)
-        stop = bisect_left(self._features, (*features[:-1], features[-1] + "\0"), start)
-        for (_, outcome), count in self._sorted[start:stop]:
-            table[outcome] = table.get(outcome, 0) + count
-        return table, sum(table.values()) + len(table)
-
-    def _probability(self, features: Features, outcome: str) -> tuple[float, float]:
-        """Which is 0 for an outcome that was never seen, and the share that is left for all such."""
-        probability, left = 0.0, 1.0
-        for length in range(len(features), 0, -1):
-            table, total = self._table(features[:length])
-            if total:
-                share = left / total
-                probability += share * table.get(outcome, 0)
-                left = share * len(table)
-        return probability, left
+    @cached_property
+    def _root(self) -> _Branch:
+        return _Branch(list(self.events.items()), 0)
 
     def _log_prob(self, features: Features, outcome: str) -> float:
-        probability, left = self._probability(features, outcome)
+        probability, left = _probability(self._root.along(features), outcome)
         if probability:
             return math.log(probability)
         # It is spelled out: each byte, and then its end, is one of 257.
         return math.log(left) - (len(outcome.encode()) + 1) * math.log(257)
 
     def _likeliest(self, features: Features, otherwise: str) -> str:
-        tables = (self._table(features[:length])[0] for length in range(len(features), 0, -1))
-        seen = dict.fromkeys(outcome for table in tables for outcome in table)
-        return max(seen, key=lambda outcome: self._probability(features, outcome)[0], default=otherwise)
+        branches = self._root.along(features)
+        seen = dict.fromkeys(outcome for branch in branches for outcome in branch.table)
+        return max(seen, key=lambda outcome: _probability(branches, outcome)[0], default=otherwise)
+
+
+def _probability(branches: list[_Branch], outcome: str) -> tuple[float, float]:
+    """Which is 0 for an outcome that was never seen, and the share that is left for all such."""
+    probability, left = 0.0, 1.0
+    for branch in branches:
+        share = left / branch.total
+        probability += share * branch.table.get(outcome, 0)
+        left = share * len(branch.table)
+    return probability, left
 
 
 class Context:

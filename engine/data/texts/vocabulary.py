@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field, ValidationError
 
 from engine.api import limits
-from engine.api.arrays import Ints, Tree
+from engine.api.arrays import Ints, Plain, Tree
 from engine.api.errors import UserError
 from engine.api.preview import Tokens
 from engine.api.settings import Frozen
@@ -189,7 +189,7 @@ class Vocabulary:
 
     def state(self) -> Tree:
         saved = {name: getattr(self, name) for name in _Saved.model_fields}
-        spacing = [(features, outcome, count) for (features, outcome), count in self.spacing.events.items()]
+        spacing = Plain((*event, count) for event, count in self.spacing.events.items())
         return saved | {"words": list(self.words), "counts": self.counts, "spacing": spacing}
 
     @classmethod
@@ -208,7 +208,7 @@ class Vocabulary:
             raise damaged
         if saved.tokens == "bpe" and set(subwords.words_of(saved.merges)) != spelled | {BREAK}:
             raise damaged
-        spacing = Choices(Counter({(features, outcome): count for features, outcome, count in saved.spacing}))
+        spacing = Choices({(features, outcome): count for features, outcome, count in saved.spacing})
         fields: dict[str, Any] = dict(saved) | {"spacing": spacing}
         return cls(counts=np.asarray(counts, np.int64), **fields)
 
