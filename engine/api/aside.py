@@ -1,7 +1,6 @@
 """Work that cannot yield in time, such as one large matrix product, as a job that can."""
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, wait
 from threading import Event, Thread, current_thread, main_thread
 from typing import Generic, TypeVar
 
@@ -26,10 +25,13 @@ def aside(label: str, job: Job[T]) -> Job[T]:
     try:
         while not done:
             thread.turn.set()
-            done = bool(wait([thread.outcome], TURN).done)
+            thread.join(TURN)
+            done = not thread.is_alive()
             thread.turn.clear()
             yield thread.progress  # Even when done, so that a request to pause comes before the result.
-        return thread.outcome.result()
+        if thread.error:
+            raise thread.error
+        return thread.result
     finally:
         thread.dropped = True
         thread.turn.set()
@@ -49,25 +51,31 @@ def give_way() -> None:
     if isinstance(thread := current_thread(), _Aside):
         while not thread.turn.wait(0.25):
             if not main_thread().is_alive():  # Python waits for every thread before it exits.
-                raise CancelledError
+                raise _Dropped
         if thread.dropped:
-            raise CancelledError
+            raise _Dropped
+
+
+class _Dropped(Exception):
+    pass
 
 
 class _Aside(Thread, Generic[T]):
+    result: T
+
     def __init__(self, job: Job[T], progress: Progress) -> None:
         super().__init__(name="aside")
         self.job, self.progress = job, progress
         self.turn, self.dropped = Event(), False
-        self.outcome: Future[T] = Future()
+        self.error: BaseException | None = None
 
     def run(self) -> None:
         try:
-            self.outcome.set_result(finish(self.job, self._report))
-        except CancelledError:
-            self.outcome.set_exception(CancelledError())  # Afresh: its traceback would keep the work alive.
+            self.result = finish(self.job, self._report)
+        except _Dropped:
+            self.error = _Dropped()  # Afresh, since its traceback would keep the work's memory.
         except BaseException as error:
-            self.outcome.set_exception(error)
+            self.error = error
         finally:
             self.job.close()  # Here, since what it has set up may belong to this thread.
 

@@ -4,7 +4,6 @@ from engine.api.catalogue import MODELS, OWN, SOURCES, Family
 from engine.api.config import SHARED, Config
 from engine.api.errors import UserError
 from engine.api.jobs import Job
-from engine.data.builtin.sources import builtin_source
 from engine.data.source import Source
 from engine.data.tables.family import written_text
 from engine.data.tables.points import Points, make_points, read_points
@@ -36,7 +35,7 @@ def load(config: Config, own: Source | None) -> Job[Data]:
     if config.source == OWN and source is None:
         raise UserError(NOT_KEPT)
     if family == "sentences":
-        return (yield from read_sentences(source or builtin_source(config.source), config))
+        return (yield from read_sentences(source or _built_in(config.source), config))
     return (yield from _read_corpus(source, config) if source else _builtin_corpus(config))
 
 
@@ -48,7 +47,7 @@ def _builtin_corpus(config: Config) -> Job[Corpus]:
     given = config.given | {"source": config.source, "seed": config.seed}
     key = frozenset(item for item in given.items() if item[0] in SHARED)
     corpus = _builtin_corpora.pop(key, None) or (
-        yield from _read_corpus(builtin_source(config.source), config)
+        yield from _read_corpus(_built_in(config.source), config)
     )
     _builtin_corpora[key] = corpus
     if len(_builtin_corpora) > CORPORA_KEPT:
@@ -65,3 +64,9 @@ def sizes_of(data: Data) -> tuple[int, ...]:
     if isinstance(data, Corpus):
         return (len(data.vocabulary),)
     return len(data.offset) if isinstance(data, Points) else len(data.vocabulary), len(data.classes)
+
+
+def _built_in(name: str) -> Source:
+    from engine.data.builtin.sources import builtin_source  # Only now, so that other commands start sooner.
+
+    return builtin_source(name)

@@ -39,11 +39,9 @@ def write_tree(path: Path, tree: Tree) -> None:
             return {ARRAY: name}
         if isinstance(value, dict):
             return {key: lift(item, f"{name}/{key}") for key, item in value.items()}
-        if (
-            type(value) is not Plain
-            and isinstance(value, list | tuple)
-            and not PLAIN.issuperset(map(type, value))
-        ):
+        if isinstance(value, Plain):
+            return value
+        if isinstance(value, list | tuple) and not PLAIN.issuperset(map(type, value)):
             return [lift(item, f"{name}/{index}") for index, item in enumerate(value)]
         return value
 

@@ -104,24 +104,24 @@ class Context:
         if last == BREAK:
             return "line start", _shape(self.before_last), self._indent, after, word
         if before == last:
-            state = f"{self._spaced:d}{last in self._open:d}{word in self._open:d}"
+            state = "01"[self._spaced] + "01"[last in self._open] + "01"[word in self._open]
             place = "line end" if word == BREAK else "after a mark"
             earlier = self.before_last if after == word else _shape(self.before_last)
             return place, last, state, after, word, earlier
         place = "line end" if word == BREAK else "before a mark"
-        return place, word, f"{word in self._open:d}", before, last
+        return place, word, "01"[word in self._open], before, last
 
     def case_features(self, word: str) -> Features:
         inside = "inside" if self.last[-1:].isalnum() else ""
         return "case", "sentence start" if self._starts_sentence else inside, _shape(word), word
 
     def push(self, gap: str, word: str) -> None:
-        if self.last == BREAK:
-            self._indent, self._open = gap.rpartition(BREAK)[2], set()
+        self.before_last, self.last, self._spaced = self.last, word, gap != ""
+        if self.before_last == BREAK:
+            self._indent, self._open, self._spaced = gap.rpartition(BREAK)[2], set(), True
         if word in PAIRED:
             self._open ^= {word}
         self._starts_sentence = not word.isalnum() and _ends_sentence(word, self._starts_sentence)
-        self.before_last, self.last, self._spaced = self.last, word, bool(gap) or self.last == BREAK
 
 
 @lru_cache(maxsize=100_000)

@@ -97,9 +97,11 @@ def cut_words(text: str, tokens: Tokens) -> tuple[list[str], list[str]]:
             gaps.append(before)
         if not run:
             return words, [*gaps, space]
-        words += (found := cut(run, tokens))
         gaps.append(space)
-        if len(found) > 1:
+        if run.isalnum() and run.isascii():  # Most are, and it saves a call.
+            words.append(run)
+        else:
+            words += (found := cut(run, tokens))
             gaps += [""] * (len(found) - 1)
     raise AssertionError("The pattern always ends on an empty run")
 
