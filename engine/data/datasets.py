@@ -46,9 +46,7 @@ def _read_corpus(source: Source, config: Config) -> Job[Corpus]:
 def _builtin_corpus(config: Config) -> Job[Corpus]:
     given = config.given | {"source": config.source, "seed": config.seed}
     key = frozenset(item for item in given.items() if item[0] in SHARED)
-    corpus = _builtin_corpora.pop(key, None) or (
-        yield from _read_corpus(_built_in(config.source), config)
-    )
+    corpus = _builtin_corpora.pop(key, None) or (yield from _read_corpus(_built_in(config.source), config))
     _builtin_corpora[key] = corpus
     if len(_builtin_corpora) > CORPORA_KEPT:
         del _builtin_corpora[next(iter(_builtin_corpora))]

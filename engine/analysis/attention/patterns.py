@@ -19,7 +19,6 @@ from engine.api.attention import (
 )
 from engine.api.jobs import Job
 from engine.api.roles import Role
-from engine.api.sampling import Guess
 from engine.graph import attention as ops
 from engine.graph.recorder import Recorder
 from engine.inference.sampling import guess_of, guesses
