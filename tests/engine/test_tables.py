@@ -135,6 +135,11 @@ def test_another_separator_within_every_row_is_only_text(tags):
     assert (read.columns, read.classes) == (("x", "y", "kind", "tags"), ("a", "b"))
 
 
+def test_a_row_that_begins_with_a_hash_is_no_comment():
+    read = finish(read_sentences(source("# Our posts\n" * 40 + lines("#{i} came late,{c}")), Config()))
+    assert len(read.texts) == 30
+
+
 def test_a_short_row_does_not_make_decimal_commas_the_separator():
     with pytest.raises(UserError, match=r"Line 2 of table\.csv has 2 cells"):
         points(GERMAN.split("\n", 1)[1].replace(";b", "", 1))

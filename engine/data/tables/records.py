@@ -15,6 +15,7 @@ SEPARATORS = "\t;|,"
 SAMPLE = 300
 _MISLEADING = re.compile(r""""[^"]*"|["']|(?<=[;\t])[-+\d.]+,\d+|\d,\d+(?=[;\t])""")
 """What the sniffer must not see: quoted cells, apostrophes and decimal commas."""
+_EMPTY_OR_COMMENT = re.compile(f"[{SEPARATORS} ]*|#[^{SEPARATORS}]*")
 _MARKDOWN_RULE = re.compile(r"[|: ]*---[-|: ]*")
 _SENTENCE_COMMA = re.compile(r"[^\W\d], [^\W\d]")
 
@@ -36,7 +37,7 @@ class Record(NamedTuple):
 
 def find_separator(lines: Sequence[str]) -> str | None:
     start = _MISLEADING.sub("0", "\n".join(lines[: 20 * SAMPLE])[:500_000]).split("\n")
-    rows = [row for row in start if row.strip(SEPARATORS + " ")[:1] not in "#"][:SAMPLE]
+    rows = [row for row in start if not _EMPTY_OR_COMMENT.fullmatch(row)][:SAMPLE]
     marks = [
         mark for mark in SEPARATORS if 2 * sum(mark in row.strip(mark + " ") for row in rows) > len(rows)
     ]

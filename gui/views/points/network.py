@@ -218,7 +218,9 @@ class NetworkView(PictureView[Network]):
         value, name = layer.bias.values.item(index), layer.names[index]
         if room and layer.activation == "softmax":
             below = QRectF(cell.center().x() - theme.px(34), cell.bottom() + 2, theme.px(64), theme.px(13))
-            painter.caption(below, name, "centre")
+            # A class's name matters more than the “y:” before it.
+            whole = text_width(name, 11) <= below.width()
+            painter.caption(below, name if whole else name.removeprefix("y: "), "centre")
         if room and layer.activation != "softmax":
             # Where the weights carry their numbers, the bias looks like one of them, and as clickable.
             chip = layer.weight.values.size <= MOST_WRITTEN and cell.width() >= theme.px(56)

@@ -1,6 +1,6 @@
 """The colours of the decision regions, and the key to them, whose classes are also the brushes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from gui.wording import percent
 
 WASH = 0.6
 """Regions are paler than the points on them."""
+ROW = 19
 
 
 def _limit(answer: Regions) -> float:
@@ -30,28 +31,39 @@ def shades(answer: Regions) -> NDArray[np.uint8]:
     return theme.diverging(np.clip(signed, -1, 1) * (WASH if classes else 1))
 
 
+def key_rows(names: Sequence[str], room: float) -> list[list[tuple[int, str, float]]]:
+    """Each class with its place and width, on as many rows as their whole names need."""
+    rows: list[list[tuple[int, str, float]]] = [[]]
+    for index, name in enumerate(names[:8]):
+        name = f"class {name}" if name.isdigit() and len(names) <= 3 else name
+        width = min(text_width(name, 11.5) + theme.px(30), room)
+        if sum(each for *_, each in rows[-1]) + width > room:
+            rows.append([])
+        rows[-1].append((index, name, width))
+    return rows
+
+
 def paint_key(
     painter: Painter, canvas: Canvas, rect: QRectF, answer: Regions, crossed: bool, brush: int | None,
     pick: Callable[[int], object],
 ) -> None:  # fmt: skip
-    dots, muted, tall = answer.dots, theme.colour.muted, rect.height() / 2
+    dots, muted, tall = answer.dots, theme.colour.muted, theme.px(ROW)
     names = dots.classes or (("low", "high") if brush is not None else ())
-    names = tuple(f"class {name}" if name.isdigit() and len(names) <= 3 else name for name in names[:8])
-    most = rect.width() / max(len(names), 1)
-    widths = [min(text_width(name, 11.5) + theme.px(30), most) for name in names]
-    x = rect.center().x() - sum(widths) / 2
-    for index, (name, width) in enumerate(zip(names, widths, strict=True)):
-        place = QRectF(x, rect.top(), width, tall)
-        if index == brush:
-            painter.box(place.adjusted(1, 0, -1, 0), theme.colour.accent_soft, radius=5)
-        centre = QPointF(x + theme.px(12), place.center().y())
-        shape = index if dots.classes else 1
-        paint_marker(painter, centre, shape, theme.px(10), theme.class_colour(index))
-        painter.text(place.adjusted(theme.px(22), 0, 0, 0), name, align="left", size=11.5)
-        if brush is not None:
-            canvas.spot(place, ("brush", index), f"Paint with this: {name}", calling(pick, index))
-        x += width
+    for down, row in enumerate(key_rows(names, rect.width())):
+        x = rect.center().x() - sum(width for *_, width in row) / 2
+        for index, name, width in row:
+            place = QRectF(x, rect.top() + down * tall, width, tall)
+            if index == brush:
+                painter.box(place.adjusted(1, 0, -1, 0), theme.colour.accent_soft, radius=5)
+            centre = QPointF(x + theme.px(12), place.center().y())
+            shape = index if dots.classes else 1
+            paint_marker(painter, centre, shape, theme.px(10), theme.class_colour(index))
+            painter.text(place.adjusted(theme.px(22), 0, 0, 0), name, align="left", size=11.5)
+            if brush is not None:
+                canvas.spot(place, ("brush", index), f"Paint with this: {name}", calling(pick, index))
+            x += width
 
+    rect = rect.adjusted(0, rect.height() - 2 * tall, 0, 0)
     notes = ["✕ wrong"] * bool(crossed and dots.classes) + ["○ held out"] * bool(dots.held_out.any())
     notes += [f"{percent(len(dots.at) / dots.total)} drawn"] if len(dots.at) < dots.total else []
     if answer.learned_from is not None:

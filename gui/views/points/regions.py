@@ -13,7 +13,7 @@ from engine.api.requests import SetWeight
 from gui import theme
 from gui.context import Context
 from gui.views.points import marks
-from gui.views.points.region_key import paint_key, shades
+from gui.views.points.region_key import ROW, key_rows, paint_key, shades
 from gui.views.view import AnswerView, Table
 from gui.widgets.controls import Caption, Choice, button, column, row
 from gui.widgets.frame import Frame, Scale, paint_lines, tick_text
@@ -86,7 +86,8 @@ class RegionsView(AnswerView[Regions]):
 
     def _paint(self, painter: Painter, rect: QRectF, answer: Regions) -> None:
         plane, dots = answer.plane, answer.dots
-        left, below = theme.px(40 if (plane.scale == 1).all() else 54), theme.px(70)
+        key_height = theme.px(ROW) * (len(key_rows(dots.classes, rect.width())) + 1)
+        left, below = theme.px(40 if (plane.scale == 1).all() else 54), theme.px(32) + key_height
         side = max(min(rect.width() - left - 4, rect.height() - below - 7), 20)
         top = max((rect.height() - below - side) / 2, 7)
         square = QRectF(
@@ -122,7 +123,7 @@ class RegionsView(AnswerView[Regions]):
                 )
         if not len(pixels) and self.status.has_data:
             painter.note(square.adjusted(12, 0, -12, 0), "Pick a class below, and paint points here.")
-        key = QRectF(0, square.bottom() + theme.px(32), rect.width(), theme.px(38))
+        key = QRectF(0, square.bottom() + theme.px(32), rect.width(), key_height)
         brush = self._brush if self._paints else None
         paint_key(painter, self.canvas, key, answer, crossed, brush, lambda at: self.context.select(brush=at))
 
