@@ -21,6 +21,7 @@ from engine.api.sampling import Sampling
 from engine.files.atomic import check_kind, check_writable
 from engine.headless.terminal import check_display, note
 
+USUAL_COLLECTION = gc.get_threshold()
 COMMANDS = {
     "lessons": "List the lessons.",
     "render": "Picture the window on a lesson, with no display.",
@@ -186,6 +187,7 @@ def run(argv: Sequence[str]) -> int | None:
         load_torch()  # There its libraries can fail to load after Qt's.
     _load_qt()
     front = importlib.import_module("gui.render" if command else "gui.app")
+    gc.set_threshold(*USUAL_COLLECTION)  # The window paces the collector itself.
     front.run(Worker(recovery=not command), arguments)
     return None
 
@@ -213,7 +215,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding=None if kept else "utf-8", errors="backslashreplace")
     if argv is None:  # The process is ours.
         # Most objects here live to the end, so Python's collector would search them again and again in vain.
-        gc.set_threshold(1_000_000)
+        gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     try:
         return run(sys.argv[1:] if argv is None else argv) or 0

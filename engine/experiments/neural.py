@@ -271,6 +271,7 @@ class NeuralRun(Run):
             self.start_loss = training_loss(evaluation)
         if self._blown_up(self.history[-PATIENCE:]):
             raise self._go_back()
+        trainer.free_later(self.best, self._last_good)
         if self.loss < self.best_loss:
             self.best, self.best_loss = trainer.predicting, self.loss
         words = len(self.data.vocabulary) if isinstance(self.data, Corpus) else 0

@@ -88,8 +88,8 @@ class Trainer:
         """The copies made since the last change. Whoever changes a weight from outside must clear it."""
         self._lent = False
         """Whether a snapshot or another thread shares its tensors, so that it must not write to them."""
-        self._outworn: list[object] = []
-        """The tensors that the last update replaced. Freeing them takes long, so the next does it aside."""
+        self._outworn: dict[str, object] = {}
+        """Tensors that are needed no more. Freeing them takes long, so the next update does it aside."""
         self._slow: dict[tuple[int, int], bool] = {}
 
     def initialise(self) -> None:
@@ -131,7 +131,7 @@ class Trainer:
             return twin._learn(batch, state, rate, plain)
 
         result = yield from computed_aside("Updating", self.config, lambda: as_job(learn))
-        twin._outworn = [self.model, self.average, self.optimiser]
+        twin._outworn = {"live": (self.model, self.average, self.optimiser)}
         vars(self).update(vars(twin))
         return result
 
@@ -160,6 +160,11 @@ class Trainer:
         if self._lent:
             self._replace_tensors(lambda _, __, tensor: tensor.clone())
             self._lent = False
+
+    def free_later(self, *copies: object) -> None:
+        """Hold these earlier copies of a large model until the next update, in case nobody else does."""
+        if self._lends:
+            self._outworn["copies"] = copies
 
     def put_back(self, weights: Snapshot) -> None:
         """Go back to these weights, and keep all else."""
