@@ -13,11 +13,19 @@ from gui.answers import answers
 from gui.pace import FRAME_MS
 from gui.views import VIEWS
 from gui.widgets.formula import typeset
-from tests.gui.lessons import test_compare, test_embeddings, test_long_range, test_rnn, test_window
+from tests.gui.lessons import (
+    test_compare,
+    test_embeddings,
+    test_long_range,
+    test_rnn,
+    test_sentiment,
+    test_window,
+)
 from tests.gui.student import Student
 
 GUIDED = [name for name, lesson in lessons().items() if lesson.steps]
 AFTERWARDS = {
+    "sentiment": test_sentiment.explore,
     "window": test_window.explore,
     "embeddings": test_embeddings.explore,
     "rnn": test_rnn.explore,

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from engine.api.lesson import lesson_named
-from engine.api.requests import OpenLesson
+from engine.api.requests import OpenLesson, SelectModel
 from gui import theme
 
 
@@ -13,7 +13,7 @@ def answers(view):
     return [view.answer.classes[reading.probabilities.argmax()] for reading in view.answer.classifications]
 
 
-def test_the_lesson(launch):
+def test_shuffling_leaves_the_mean_where_it_was(launch):
     user = launch("sentiment")
     view = user.view("classify")
     assert view.answer.classifications[0].summary.tolist() == [3, 1, 0]
@@ -25,9 +25,13 @@ def test_the_lesson(launch):
     assert (view.answer.classifications[1].summary == mean).all()
     assert user.context.facts["pooled_still"]
 
+
+def explore(user):
     user.train_to(900)
-    user.context.select(sentence="bad, not great", earlier="great, not bad")
+    user.context.send(SelectModel(0))
+    user.context.select(page="Classify", cell=None, sentence="bad, not great", earlier="great, not bad")
     user.settle()
+    view = user.view("classify")
     assert user.context.facts["order_matters"] and not user.context.facts["swapped_good_and_bad"]
     user.press("good, not bad")
     first = answers(view)
