@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QWidget
 
 from engine.api.facts import evaluate
@@ -22,6 +23,8 @@ from gui.wording import tip
 
 WIDTH = 372
 MARGIN = 18
+TALL = 740
+"""From this height on, the longest step leaves room for wider gaps."""
 
 
 def contents_button(tutor: Tutor) -> QPushButton:
@@ -57,12 +60,17 @@ class StepPage(QWidget):
         parts = (self.question, self._doing) if first else (self._doing, self.question)
         heading = label(step.title, size=16, bold=True, wrap=True)
         below = filter(None, (*parts, self.waiting, self.verdict, self.next))
-        layout = column(heading, self.letters, self.text, *below, spacing=10)
+        self._layout = layout = column(heading, self.letters, self.text, *below)
         if tutor.index == len(lesson.steps) - 1:
             layout.addWidget(self._notes(lesson))
         layout.addStretch(1)
         pad(layout, MARGIN, 2, MARGIN - 2, 2)
         self.setLayout(layout)
+
+    def spread(self, roomy: bool) -> None:
+        self._layout.setSpacing(theme.px(15 if roomy else 10))
+        if self.question and (inside := self.question.layout()):
+            inside.setSpacing(theme.px(8 if roomy else 5))
 
     def _notes(self, lesson: Lesson) -> QWidget:
         preferences = self._tutor.preferences
@@ -162,9 +170,18 @@ class Guide(Panel):
         self._seen = tutor.seen(lesson)
         self.progress.update()
         self.page = StepPage(tutor, lesson, tutor.step)
+        self._spread()
         self.area.setWidget(self.page)
         self._reached = None
         self._display()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._spread()
+
+    def _spread(self) -> None:
+        if self.page:
+            self.page.spread(self.height() >= theme.px(TALL))
 
     def _display(self) -> None:
         tutor = self._tutor

@@ -58,7 +58,7 @@ class QuestionBox(Panel):
         self.text = ProseLabel(size=SIZE, terms=tutor.lesson.terms)
         self.choices = [ChoiceButton() for _ in question.choices]
         self._problem = Note()
-        layout = column(self.text, *self.choices, spacing=5)
+        layout = column(self.text, *self.choices)
         for index, choice in enumerate(self.choices):
             choice.clicked.connect(partial(self._choose, index))
         given = tutor.visit.given[-1] if tutor.visit.given else ""

@@ -10,6 +10,7 @@ from engine.analysis.memory.reach import gradient_norms
 from engine.api.embeddings import GetNeighbours
 from engine.api.jobs import finish
 from engine.api.lesson import lesson_named
+from engine.api.long_range import GetAgreement, GetInfluences
 from engine.api.memory import GetGradientReach, GetRecall, WatchCell, WorkElman
 from engine.api.ngram import TrySparsity
 from engine.api.perplexity import DealGame, ScoreSentence
@@ -24,9 +25,10 @@ SEEDS = range(int(os.environ.get("NEXTWORD_SEEDS", 0)))
 
 
 class Reader:
-    def __init__(self, lesson, **settings):
+    def __init__(self, lesson, models=None, **settings):
         self.lab, lesson = Lab(), lesson_named(lesson)
-        self.ask(OpenLesson(lesson.model_copy(update={"settings": lesson.settings | settings})))
+        changes = {"settings": lesson.settings | settings, "models": lesson.models[:models]}
+        self.ask(OpenLesson(lesson.model_copy(update=changes)))
 
     def ask(self, request):
         found = finish(answer(self.lab, request))
@@ -88,13 +90,42 @@ def test_the_gradient_at_a_cell_state_matches_a_nudge():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_only_the_lstm_passes_the_memory_test(seed):
+def test_with_rmsprop_only_the_lstm_passes_the_memory_test(seed):
     reader = Reader("lstm", seed=seed)
     reader.train(700)
     rnn, lstm = (np.mean(each[:31]) for each in reader.ask(GetRecall()).shares.values())
     assert rnn < 0.5 and lstm > 0.8
     rnn, _, cell = (each.norms[-1] / each.norms[0] for each in reader.ask(GetGradientReach()).curves)
     assert rnn < 0.01 and cell > 0.1
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_with_muon_the_rnn_passes_the_memory_test_too(seed):
+    reader = Reader("lstm", models=1, seed=seed, optimiser="muon", rate=0.003)
+    reader.train(700)
+    assert np.mean(reader.ask(GetRecall()).shares[0][:31]) > 0.7
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_muon_speeds_the_rnn_up(seed):
+    losses = []
+    for optimiser in ("muon", "rmsprop"):
+        reader = Reader("rnn", models=1, seed=seed, optimiser=optimiser)
+        reader.train(300)
+        losses.append(reader.lab.status().run.score.loss)
+    assert losses[0] < losses[1]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_rnns_memory_and_gradient_fade(seed):
+    reader = Reader("long-range", seed=seed)
+    reader.train(600)
+    window, rnn, _ = reader.ask(GetAgreement()).accuracy.values()
+    assert set(window[4:]) == {0.5} and np.mean(rnn[-3:]) < np.mean(rnn[:4]) - 0.1
+    for model in reader.ask(GetInfluences("Tom went to the harbour. The boy beside the old pier")).models[1:]:
+        assert np.mean(model.moved[:4]) < np.mean(model.moved[-4:]) / 2
+    norms = reader.ask(GetGradientReach()).curves[0].norms
+    assert norms[-1] < 0.1 * norms[0]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
