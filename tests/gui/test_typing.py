@@ -10,6 +10,7 @@ from engine.api.lesson import lesson_named
 from engine.api.requests import OpenLesson
 from gui import theme
 from gui.course.glossary import GlossaryDialog
+from gui.views.stepper.numbers import Numbers
 from gui.widgets.controls import TextField
 
 
@@ -119,6 +120,21 @@ def test_a_change_of_size_closes_nothing_that_was_opened(launch):
     glossary.close()
     user.press("Another")
     assert view.text.selected is None and not view.alternatives.isVisible()
+
+
+def test_the_numbers_of_a_pass_stay_open_at_their_cell(launch):
+    user = launch("backprop")
+    user.view("step").select("W")
+    user.view("step").open_numbers()
+    numbers = user.window.findChild(Numbers)
+    numbers.cells.setCurrentIndex(numbers.model.index(1, 1))
+    before = numbers.place
+    rescale(user)
+    numbers = user.window.findChild(Numbers)
+    assert numbers.isVisible() and numbers.place[:3] == before[:3] and before.cell == (1, 1)
+    numbers.close()
+    rescale(user)
+    assert not user.window.findChild(Numbers)
 
 
 def test_a_message_does_not_follow_to_the_next_lesson(launch):

@@ -36,6 +36,7 @@ class TraceView(View):
         super().__init__(context)
         self.trace: Trace | None = None
         self.playhead: Playhead | None = None
+        self._page = self._page_now
         moves: dict[str, Callable[[], None]] = {
             "Left": partial(self.move_by, -1), "Right": partial(self.move_by, 1), "-": self.fold,
             "Home": partial(self.go_to, 0), "End": partial(self.go_to, FAR), "+": self.open, "=": self.open,
@@ -78,6 +79,19 @@ class TraceView(View):
         for view in self.peers:
             view.trace = answer
             view.follow()
+        if (place := self.context.selection.pop("numbers", None)) and place.tensor in answer.quantities:
+            self._numbers().go_to(place)
+
+    def rest(self) -> None:
+        """If the cards are only being remade at another size, the new ones open the numbers again."""
+        super().rest()
+        dialog = self.findChild(Numbers)
+        if dialog and not dialog.isHidden() and self._page == self._page_now:
+            self.context.selection["numbers"] = dialog.place
+
+    @property
+    def _page_now(self) -> object:
+        return self.status.lesson.id, self.context.visit, self.context.selection.get("page")
 
     def follow(self) -> None:
         if self.trace is None:
@@ -133,8 +147,10 @@ class TraceView(View):
     def open_numbers(self) -> None:
         if self.playhead:
             self.select(self.selected or self.playhead.step.key)
-            dialog = self.window().findChild(Numbers) or Numbers(self, lambda: (self.trace, self.options))
-            dialog.open_on(self.selected)
+            self._numbers().open_on(self.selected)
+
+    def _numbers(self) -> Numbers:
+        return self.window().findChild(Numbers) or Numbers(self, lambda: (self.trace, self.options))
 
     def readouts(self) -> list[tuple[str, str]]:
         if not (self.playhead and self.steps):

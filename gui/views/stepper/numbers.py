@@ -1,11 +1,11 @@
 """Any tensor of the pass as a zoomable heatmap and a table, with the nudge check for weights."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyqtgraph as pg
 import shiboken6
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QKeySequence, QPalette, QShortcut
 from PySide6.QtWidgets import QApplication, QDialog, QSplitter, QTableView
 
@@ -52,6 +52,15 @@ class CountingAxis(pg.AxisItem):  # type: ignore[misc]
     def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
         """There is no row 1.5."""
         return [(max(round(super().tickSpacing(minVal, maxVal, size)[0][0]), 1), 0)]
+
+
+class Place(NamedTuple):
+    """What the dialog shows, and where it stands."""
+
+    tensor: str
+    grid: object
+    cell: tuple[int, int]
+    geometry: QRect
 
 
 class Numbers(QDialog):
@@ -133,6 +142,18 @@ class Numbers(QDialog):
         self.nudge.setEnabled(quantity.kind == "parameter" and quantity.gradient is not None)
         self._fill()
         self.show()
+
+    @property
+    def place(self) -> Place:
+        at = self.cells.currentIndex()
+        return Place(self.tensor.value, self.which.value, (at.row(), at.column()), self.geometry())
+
+    def go_to(self, place: Place) -> None:
+        self.setGeometry(place.geometry)
+        self.open_on(place.tensor)
+        self.which.display(place.grid)
+        self._fill()
+        self.cells.setCurrentIndex(self.cells.model().index(*place.cell))
 
     def _follow(self) -> None:
         trace = self.source()[0]
