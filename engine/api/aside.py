@@ -42,6 +42,11 @@ def as_job(work: Callable[[], T]) -> Job[T]:
     return work()
 
 
+def has_callers() -> bool:
+    """Whether requests may be waiting for this thread, as they do for the lab's but not for a command's."""
+    return current_thread() is not main_thread()
+
+
 def is_aside() -> bool:
     return isinstance(current_thread(), _Aside)
 

@@ -19,7 +19,7 @@ from engine.training.optimiser import NEWTON_SCHULZ
 
 T = TypeVar("T")
 
-QUICK = 3_000_000_000
+QUICK = 7_500_000_000
 """About 60 ms on two cores."""
 LARGE = 8_000_000
 """Parameters. With more, even copying the weights and their moments is not quick."""

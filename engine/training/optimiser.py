@@ -62,8 +62,9 @@ class Optimiser:
         return {"first": self.first, "second": self.second, "counts": self.counts}
 
     def decays(self, name: str, config: Config) -> bool:
-        """Bengio's penalty is on the weights and the word vectors, and not on the biases."""
-        return bool(config.weight_decay) and not (config.recipe == "bengio" and name in self.biases)
+        """Bengio's penalty spares the biases. So does the fast recipe: they hold how common each word is."""
+        spared = name in self.biases and config.recipe in ("bengio", "fast") and config.kind.family == "text"
+        return bool(config.weight_decay) and not spared
 
     def pace(self, name: str, config: Config) -> float:
         """A parameter's rate, as a multiple of the learning rate."""

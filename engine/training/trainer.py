@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from engine.api.arrays import Floats, Ints, Tree
-from engine.api.aside import as_job
+from engine.api.aside import as_job, has_callers
 from engine.api.config import Config
 from engine.api.errors import UserError
 from engine.api.jobs import Job
@@ -117,10 +117,10 @@ class Trainer:
     ) -> Job[tuple[float, State]]:
         """Learn from any batch, starting from `state` or, if that is empty, a fresh one.
 
-        A slow update is made aside, by a twin, whose place it then takes. So nothing changes until after
-        the last yield, and an update can be paused or dropped half-way.
+        In the lab a slow update is made aside, by a twin, whose place it then takes. That costs a copy, but
+        nothing changes until after the last yield, so the update can be paused or dropped half-way.
         """
-        if not (self._lent or self._is_slow(batch)):
+        if not (self._lent or (has_callers() and self._is_slow(batch))):
             return self._learn(batch, state, rate, plain)
         self._lent = True
         twin = self._twin()

@@ -14,14 +14,15 @@ from engine.api.jobs import finish
 from engine.api.requests import Reset, SetWeight, Train, Undo
 from engine.lab.dispatch import answer
 from engine.models.model import architecture
-from engine.training import effort
+from engine.training import effort, trainer
 from tests.engine.hand import Hand
 from tests.engine.samples import NEURAL, experiment_of
 
 
 @pytest.fixture
 def enlarge(monkeypatch):
-    """From the call on, every model counts as large."""
+    """From the call on, every model counts as large. The test's thread stands in for the lab's."""
+    monkeypatch.setattr(trainer, "has_callers", lambda: True)
     return lambda: [monkeypatch.setattr(effort, name, 0) for name in ("QUICK", "LARGE")]
 
 
@@ -61,6 +62,14 @@ def test_the_labs_thread_neither_multiplies_nor_copies_a_large_model(model, enla
     heavy = {"linear", "matmul", "addmm_", "baddbmm", "lstm", "grad", "clone", "copy_", "_foreach_lerp_"}
     assert calls.names and not heavy & calls.names.keys()
     assert np.shares_memory(copy.checkpoint().tensors["weights"]["E"], run.trainer.optimiser.weights["E"])
+
+
+def test_a_command_makes_a_slow_update_itself_and_pays_for_no_copy(monkeypatch):
+    monkeypatch.setattr(effort, "QUICK", 0)
+    run = experiment_of("lstm", 1).run
+    model = run.trainer.model
+    finish(run.update())
+    assert run.step == 2 and run.trainer.model is model
 
 
 @pytest.mark.parametrize(

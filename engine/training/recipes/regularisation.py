@@ -17,14 +17,21 @@ def crowding(parameters: int, tokens: int) -> float:
 
 
 def regularisation(
-    chosen: Config, corpus: Corpus, crowded: float, rate: float, batch_size: int, length: int, dropout: float
+    chosen: Config,
+    corpus: Corpus,
+    crowded: float,
+    rate: float,
+    batch_size: int,
+    length: int,
+    dropout: float,
+    passes: float = 3,
 ) -> Tree:
-    """`dropout` is the most that may be used, and `length` that of a training sequence of running text."""
+    """`length` is that of a training sequence of running text. The last two are for a crowded model."""
     tokens = len(corpus.train)
     sequence_length = tokens / corpus.vocabulary.counts[END] if corpus.restarts else length
     steps_per_epoch = max(tokens / (batch_size * sequence_length), 20)
     # Weight decay is set to forget what is not seen again within this many passes over the text.
-    memory = 3 * (1e6 / tokens) ** 0.2 / crowded**1.5
+    memory = passes * (1e6 / tokens) ** 0.2 / crowded**1.5
     return {
         "dropout": round(dropout * crowded, 2),
         # Dropout pays only once a text is read again, which for a short one is at once.

@@ -38,18 +38,24 @@ def text_defaults(chosen: Config, corpus: Corpus) -> Tree:
 
 
 def _fast(chosen: Config, corpus: Corpus) -> Tree:
-    tokens, words = len(corpus.train), len(corpus.vocabulary)
+    tokens, words, gated = len(corpus.train), len(corpus.vocabulary), "gated" in chosen.traits
     # With no memory of its own, a window model does best with ReLUs, and twice as many.
     spread = 2 if chosen.applies("window") else 1
     hidden = chosen.given.get("hidden") or _width(chosen, tokens) * spread
     width = max(hidden // spread, min(hidden, 32))
-    batch_size = chosen.given.get("batch", 64 if tokens > 400_000 or corpus.restarts else 32)
+    # A time limit that affords a wide model reads the text many times. That takes more noise (dropout and
+    # a higher rate) in place of weight decay, a closer estimate of the softmax, and a longer look back.
+    growth = _width(chosen, tokens) / 128 if chosen.seconds else 1
+    noise = min(growth ** (1 / 3), 1.5)
+    reach = 2 if gated and growth > 2 and not corpus.restarts and "bptt" not in chosen.given else 1
+    batch_size = chosen.given.get("batch", (64 if tokens > 400_000 or corpus.restarts else 32) // reach)
+    bptt = chosen.bptt * reach
     # Muon steadies a recurrence that has no gates. On larger matrices it costs more than it gains.
-    ungated = chosen.applies("bptt") and chosen.kind.gates == 1
-    optimiser = chosen.given.get("optimiser", "muon" if ungated else "rmsprop")
+    optimiser = chosen.given.get("optimiser", "muon" if chosen.applies("bptt") and not gated else "rmsprop")
     crowded = crowding(width * (words + width), tokens)
     # A high rate learns a text by heart sooner, unless Muon evens out its steps.
-    rate = UNSCALED_RATES.get(optimiser, 0.003 if optimiser == "muon" or crowded < 0.5 else 0.002)
+    rate = 0.003 if optimiser == "muon" or crowded < 0.5 else round(0.002 * noise, 4)
+    rate = UNSCALED_RATES.get(optimiser, rate)
     return {
         "hidden": hidden,
         "embedding": min(width, max(32, TABLE // words // 32 * 32)),
@@ -57,9 +63,11 @@ def _fast(chosen: Config, corpus: Corpus) -> Tree:
         "tied": True,
         "optimiser": optimiser,
         "rate": rate,
+        "word_rate": round(5 * noise, 1),
         "batch": batch_size,
-        "samples": 128 if words > 1000 and not chosen.one_hot else 0,
-        **regularisation(chosen, corpus, crowded, rate, batch_size, chosen.bptt, dropout=0.3),
+        "bptt": bptt,
+        "samples": round(128 * growth) if words > 1000 and not chosen.one_hot else 0,
+        **regularisation(chosen, corpus, crowded, rate, batch_size, bptt, 0.3 * noise, 3 * noise),
     }
 
 
