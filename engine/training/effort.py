@@ -25,7 +25,7 @@ LARGE = 8_000_000
 """Parameters. With more, even copying the weights and their moments is not quick."""
 FETCH = 16
 """Fetching a matrix takes as long as multiplying this many vectors by it."""
-PER_WEIGHT, PER_TOKEN, PER_STEP = 150, 20_000, 8_000_000
+PER_WEIGHT, PER_TOKEN, PER_STEP = 300, 50_000, 20_000_000
 """The optimiser's arithmetic; and in each layer, the activations and Python's calls for one time step."""
 
 
@@ -49,7 +49,7 @@ def updates_slowly(config: Config, model: Model, steps: int, batch_size: int) ->
         effort += steps * config.depth * PER_STEP
         tokens = steps * max(batch_size, FETCH)
     if "attention" in traits:
-        products += 2 * steps * config.hidden * config.depth
+        products += 5 * steps * config.hidden * config.depth  # Two products, each too small for full speed.
     # Each product of the forward pass has two in the backward pass.
     return effort + tokens * (3 * products + PER_TOKEN * config.depth) > QUICK
 

@@ -40,7 +40,8 @@ def array_bytes(root):
 )
 def test_a_run_that_is_put_aside_owns_up_to_its_arrays(model, text):
     source = Source("data", (Document("data.txt", text.encode()),)) if text else None
-    run = finish(build([Config(model=model, source="own" if text else "gate")], source)).run
+    label = {"label": "80"} if text == WIDE else {}
+    run = finish(build([Config(model=model, source="own" if text else "gate", **label)], source)).run
     for _ in range(40):
         run.schedule.next_evaluation = run.step
         finish(run.update())
