@@ -15,6 +15,7 @@ from engine.api.requests import (
     Engine,
     GetStatus,
     OneUpdate,
+    Reset,
     Reply,
     Request,
     SetSpeed,
@@ -73,6 +74,11 @@ class Context(QObject):
         return self.status is not None and self.client.idle and not self._frames.isActive()
 
     @property
+    def pausing(self) -> bool:
+        """Whether the lab has yet to confirm a pause."""
+        return bool(self._pauses)
+
+    @property
     def flat_out(self) -> bool:
         """Whether training would use any time that the window left it."""
         return bool(self.status and self.status.training and not self.status.speed)
@@ -98,7 +104,10 @@ class Context(QObject):
             self.facts["by"] = "bias" if request.name == "b" else "weight"
         elif isinstance(request, Command) and not isinstance(request, Train | SetSpeed):
             self.facts["by"] = ""
-        return self.client.ask(request, on_reply)
+        ticket = self.client.ask(request, on_reply)
+        if isinstance(request, Reset):  # It stops training at once, but may take seconds to answer.
+            self.refresh()
+        return ticket
 
     def update_once(self, shown: Command[None] | None = None) -> None:
         """The update that a view has `shown`, or else the next of training."""
@@ -173,7 +182,7 @@ class Context(QObject):
             self.refresh()
 
     def _follow(self, before: Status | None, status: Status) -> None:
-        self.status = status = replace(status, training=False) if self._pauses else status
+        self.status = status = replace(status, training=False) if self.pausing else status
         lesson = self.lessons[status.lesson.id] = status.lesson
         if before is None or before.generation != status.generation:
             self.facts = {}

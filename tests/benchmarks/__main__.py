@@ -44,7 +44,7 @@ def main():
     add("--gguf", type=Path, metavar="FILE", help="openai-community/gpt2 converted for it, in float32")
     add("--repeats", type=int, default=3, help="how many runs each median is taken over")
     add("--seconds", type=float, default=180, help="training time for each model of the Treebank table")
-    add("--headline-seconds", type=float, default=360, help="training time for the headline's LSTM")
+    add("--headline-seconds", type=float, default=900, help="training time for the headline's LSTM")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section {min(unknown)}")

@@ -52,7 +52,7 @@ def run(options):
         report("Three dynamic Elman nets + KN5", [*nets, kn5], 92.9, 85, dynamic=True)
     if "headline" in parts:
         lstm = trained(corpus, "lstm", seconds=options.headline_seconds)
-        report("LSTM", [lstm])
+        report("LSTM", [lstm], target=78)
         report("LSTM + KN5", [lstm, kn5])
         report("Dynamic LSTM", [lstm], dynamic=True)
-        report("Dynamic LSTM + KN5", [lstm, kn5], target=70.6, dynamic=True)
+        report("Dynamic LSTM + KN5", [lstm, kn5], target=64, dynamic=True)

@@ -173,7 +173,7 @@ LARGEST = {
 
 
 def pause(path):
-    """The slowest of several presses, at moments spread over an update."""
+    """Until the lab confirms it: the slowest of several presses, at moments spread over an update."""
     for title, settings in LARGEST.items():
         with session() as user:
             context = user.context
@@ -183,9 +183,11 @@ def pause(path):
             for seconds in (0.3, 0.7, 1.3, 2.1, 3.4):
                 user.do(Train(True), lambda context=context: context.status.training)
                 user.wait(lambda: False, seconds)
-                waits.append(user.do(Train(False), lambda context=context: not context.status.training))
+                context.pause()
+                waits.append(user.wait(lambda context=context: not context.pausing))
+                user.wait(lambda: False, 0.3)
                 shown = context.status.run.step
-                user.wait()
+                user.wait(lambda: False, 1)
                 assert context.status.run.step == shown
             limit(f"Pause: {title}", 1000 * max(waits), 150, "ms")
             user.train(1)
