@@ -62,9 +62,14 @@ class Optimiser:
         return {"first": self.first, "second": self.second, "counts": self.counts}
 
     def decays(self, name: str, config: Config) -> bool:
-        """Bengio's penalty spares the biases. So does the fast recipe: they hold how common each word is."""
-        spared = name in self.biases and config.recipe in ("bengio", "fast") and config.kind.family == "text"
-        return bool(config.weight_decay) and not spared
+        """Bengio's penalty spares the biases. So does the fast recipe, as they hold how common each word is.
+
+        A character may be seen only once, and there decay smooths a count that means little.
+        """
+        words = config.recipe == "fast" and config.kind.family == "text" and config.tokens != "char"
+        return bool(config.weight_decay) and not (
+            name in self.biases and (words or config.recipe == "bengio")
+        )
 
     def pace(self, name: str, config: Config) -> float:
         """A parameter's rate, as a multiple of the learning rate."""

@@ -76,6 +76,8 @@ def test_tanh_recurrence_has_the_right_gradient():
 @pytest.mark.parametrize(("model", "depth"), STACKS)
 def test_training_computes_what_the_recorder_shows(corpus, model, depth):
     settings = {"steps": 3, "samples": 100, "dropout": 0.2, "device": "cpu"}
+    if model == "transformer":  # Of its many ReLUs, one may lie so near 0 that rounding decides its slope.
+        settings["mlp"] = "gelu"
     trainer = trained(corpus, model=model, depth=depth, **settings).trainer
     batch, state = trainer.task.batch(3), trainer.hidden_state
     setup = trainer.set_up(batch, torch.Generator())
@@ -84,6 +86,14 @@ def test_training_computes_what_the_recorder_shows(corpus, model, depth):
         tape.generator.manual_seed(1)
         losses.append(loss_of(tape, trainer.model, *setup.batch[:2], state, setup.correction)[0])
     assert_same_with_gradients(*losses, list(setup.leaves.values()))
+
+
+def test_weight_decay_spares_the_biases_of_a_model_of_words_alone(corpus):
+    run = new_run(OWN.changed(model="lstm"), corpus)
+    decays = run.trainer.optimiser.decays
+    assert decays("E", run.config) and not decays("c", run.config)
+    assert decays("c", run.config.changed(tokens="char"))
+    assert decays("c", Config(model="mlp", weight_decay=0.1))
 
 
 def test_updating_some_rows_equals_updating_all_with_zeros(corpus):

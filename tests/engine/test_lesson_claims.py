@@ -103,7 +103,8 @@ def test_with_rmsprop_only_the_lstm_passes_the_memory_test(seed):
 def test_with_muon_the_rnn_passes_the_memory_test_too(seed):
     reader = Reader("lstm", models=1, seed=seed, optimiser="muon", rate=0.003)
     reader.train(700)
-    assert np.mean(reader.ask(GetRecall()).shares[0][:31]) > 0.7
+    (shares,) = reader.ask(GetRecall()).shares.values()
+    assert np.mean(shares[:31]) > 0.7
 
 
 @pytest.mark.parametrize("seed", SEEDS)
