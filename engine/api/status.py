@@ -83,8 +83,9 @@ class RunStatus:
 
     @property
     def split(self) -> Split:
-        """What `score` is measured on."""
-        return "train" if self.evaluation and not self.evaluation.valid else "valid"
+        """What `score` is measured on, or will be."""
+        none_held_out = self.baselines and "valid" not in self.baselines
+        return "train" if none_held_out or (self.evaluation and not self.evaluation.valid) else "valid"
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from engine.data.source import Source
 from engine.data.tables.points import Points, read_points
 from engine.data.tables.sentences import read_sentences
 from engine.data.tables.splits import deal, groups_of
+from engine.experiments.experiment import build
 
 ROWS = [f"{n * 7 % 53}.5,{n % 9},{'ab'[n % 3 == 0]}\n" for n in range(50)]
 
@@ -86,3 +87,10 @@ def test_the_same_table_twice_is_read_once_however_it_was_saved():
 def test_given_splits_stay_as_given_and_their_repeats_are_counted():
     data = points("".join(ROWS[:30]), valid="".join(ROWS[25:45]), test="".join(ROWS[:30]))
     assert data.repeated == Points.from_state(data.state()).repeated == {"valid": 0.25, "test": 1}
+
+
+@pytest.mark.parametrize(("holdout", "split"), [(0, "train"), (0.2, "valid")])
+def test_a_run_names_a_split_that_exists_before_its_first_score(holdout, split):
+    config = Config().changed(source="own", model="mlp", holdout=holdout)
+    status = finish(build([config], source("".join(ROWS)))).run.status("MLP")
+    assert status.evaluation is None and status.split == split and split in status.baselines
