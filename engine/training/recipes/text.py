@@ -43,11 +43,11 @@ def _fast(chosen: Config, corpus: Corpus) -> Tree:
     spread = 2 if chosen.applies("window") else 1
     hidden = chosen.given.get("hidden") or _width(chosen, tokens) * spread
     width = max(hidden // spread, min(hidden, 32))
-    # A time limit that affords a wide model reads the text many times. That takes more noise (dropout and
-    # a higher rate) in place of weight decay, a closer estimate of the softmax, and a longer look back.
-    growth = _width(chosen, tokens) / 128 if chosen.seconds else 1
+    # Given minutes, gates go on learning from a text that they read many times. That takes more noise
+    # (dropout and a higher rate) in place of weight decay, a closer softmax, and a longer look back.
+    growth = _width(chosen, tokens) / 128 if chosen.seconds and gated else 1
     noise = min(growth ** (1 / 3), 1.5)
-    reach = 2 if gated and growth > 2 and not corpus.restarts and "bptt" not in chosen.given else 1
+    reach = 2 if growth > 2 and not corpus.restarts and "bptt" not in chosen.given else 1
     batch_size = chosen.given.get("batch", (64 if tokens > 400_000 or corpus.restarts else 32) // reach)
     bptt = chosen.bptt * reach
     # Muon steadies a recurrence that has no gates. On larger matrices it costs more than it gains.
