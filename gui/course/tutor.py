@@ -250,7 +250,7 @@ class Tutor(QObject):
 
     def _arrive(self, status: Status) -> None:
         lesson, old, chosen = status.lesson, self.lesson, self._chosen
-        self.lesson, self._chosen = lesson, ""
+        self.lesson, self.index, self._chosen = lesson, self._last_step(lesson), ""
         self.preferences.set("lesson", lesson.id)
         if lesson.id not in lessons():
             if lesson.id != chosen:  # Its file has just been opened, and may have been rewritten.
@@ -259,7 +259,7 @@ class Tutor(QObject):
         elif old and lesson.id != chosen and (status.opened or status.undo or status.run.step):
             # A file has led here. It is there to be worked on, and no step may change it.
             self._remember_guiding(False)
-        self.go(self._last_step(lesson))
+        self.go(self.index)
 
     def _nudge(self) -> None:
         """Look at the facts once this round of changes is over."""

@@ -1,5 +1,7 @@
 """The screens around the lessons: the start page, the glossary, kept answers and a teacher's own steps."""
 
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -208,3 +210,14 @@ def test_an_answer_in_words_is_never_lost_for_not_being_kept(launch, tmp_path):
     user.press("Keep my answer")
     (kept,) = answers(user.window.preferences)
     assert kept.answers[0].replies == ("It bends",) and not kept.drafts
+
+
+def test_a_shorter_lesson_opens_while_a_late_step_is_training(launch, qtbot):
+    user = launch("transformer")
+    tutor, context = user.window.tutor, user.context
+    tutor.guide(True)
+    tutor.go(7)
+    qtbot.waitUntil(lambda: tutor.busy and context.status.training, timeout=60_000)
+    # As if the new lesson had arrived in a status that was still training.
+    context._follow(context.status, replace(context.status, lesson=lesson_named("xor")))
+    assert tutor.index == 0 and tutor.step.title == lesson_named("xor").steps[0].title
