@@ -14,7 +14,7 @@ from pathlib import Path
 from threading import Thread
 from time import perf_counter
 
-from PySide6.QtCore import QSize, QSocketNotifier, QTimer
+from PySide6.QtCore import QLoggingCategory, QSize, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.api.home import log_unexpected
@@ -32,6 +32,8 @@ CLOSING_SECONDS = 1.4
 # PySide reads the source of every module imported after it, to look for options that we do not use.
 # That adds a third to the time that torch takes to load.
 builtins.__import__ = vars(builtins).get("__orig_import__", builtins.__import__)
+# An untrained model of bytes writes in any script, and Qt would list in the terminal each font that lacks it.
+QLoggingCategory.setFilterRules("qt.text.font.db.info=false")
 
 
 def run(engine: Engine, arguments: Namespace) -> None:

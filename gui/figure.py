@@ -98,11 +98,14 @@ def _is_control(widget: QWidget) -> bool:
 
 def _labels_of_controls(layout: QLayout | None) -> Iterator[QWidget]:
     """One-line labels that share a layout with a control, and with no picture."""
-    items = [item for index in range(layout.count()) if (item := layout.itemAt(index))] if layout else []
-    widgets = [widget for item in items if (widget := item.widget())]
+    if layout is None or not (parent := layout.parentWidget()):
+        return
+    # Not `itemAt`: PySide remembers an item that Qt has deleted, and mistakes a later widget for it.
+    widgets = [each for each in parent.children() if isinstance(each, QWidget) and layout.indexOf(each) >= 0]
     if any(map(_is_control, widgets)) and not any(
         isinstance(each, Canvas | QAbstractScrollArea) for each in widgets
     ):
         yield from (each for each in widgets if isinstance(each, QLabel) and not each.wordWrap())
-    for item in items:
-        yield from _labels_of_controls(item.layout())
+    for inner in layout.children():
+        if isinstance(inner, QLayout):
+            yield from _labels_of_controls(inner)

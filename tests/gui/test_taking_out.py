@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QImage, QPdfWriter
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu, QWidgetItem
+from shiboken6 import Shiboken
 
 from engine.api.config import Config
 from engine.api.lesson import lessons
@@ -144,6 +145,7 @@ def test_a_report_has_the_figures_the_settings_and_the_students_words(launch, tm
     page = save_in_dialog(user, tmp_path / "a.html").decode()
     assert page.count("<img ") == len(user.window.workspace.cards) - 1, "all but the choice of data"
     assert "<script" not in page
+    assert not [each for each in Shiboken.getAllValidWrappers() if isinstance(each, QWidgetItem)]
     assert all(
         each in page for each in ("Why &lt;i&gt;?", "My notes", "4x2", "nextword train builtin:circle")
     )
