@@ -45,7 +45,7 @@ def run(engine: Engine, arguments: Namespace) -> None:
         TemporaryDirectory() as folder,
         opened(engine, lesson, theme=arguments.theme, preferences=Preferences(Path(folder))) as window,
     ):
-        window.setMinimumSize(0, 0)
+        window.setMinimumSize(1, 1)  # With none, Qt would grow the window to what its layout would like.
         window.resize(int(size[1]), int(size[2]))
         _perform(window, arguments, page)
     if arguments.json:

@@ -82,10 +82,10 @@ def test_work_is_on_offer_after_a_kill_and_not_before():
 def test_render_leaves_the_users_own_folder_alone():
     script = "import sys, main; sys.exit(main.main())"
     python(
-        script, "render", "xor", "--out", "x.png", "--seconds", "0.2", "--size", "1280x720", "--theme", "dark"
+        script, "render", "xor", "--out", "x.png", "--seconds", "0.2", "--size", "800x600", "--theme", "dark"
     )
     picture = Path("x.png").read_bytes()
-    assert picture[1:4] == b"PNG" and picture[16:24] == (1280).to_bytes(4) + (720).to_bytes(4)
+    assert picture[1:4] == b"PNG" and picture[16:24] == (800).to_bytes(4) + (600).to_bytes(4)
     assert not Path("home").exists()
 
 

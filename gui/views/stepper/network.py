@@ -82,6 +82,9 @@ class Network:
         body = self.body.adjusted(0 if shapes[0].block else self._px(30), 0, 0, 0)
         body.setRight(self.loss.left() - (theme.px(14) if shapes[-1].block else self.pitch * 0.25))
         self.columns, self.wirings = arrange(body, shapes, theme.px(36))
+        if not any(wiring.matrix for wiring in self.wirings):  # In a tall card, the titles come down to it.
+            top = min(column.bounds.top() for column in self.columns) - self._px(70)
+            self.rect = rect.adjusted(0, max(top - rect.top(), 0), 0, 0)
 
     def paint(self) -> None:
         stage, loss = self.stage, self.playhead.loss.key
