@@ -198,7 +198,7 @@ class Context(QObject):
             self._keep_typed()
         elif status.training and not before.training and self.selection.get("page") == PREVIEW_PAGE:
             del self.selection["page"]
-        elif before.training and not status.training and status.run.finished:
+        elif before.training and not status.training and status.run.learns and status.run.finished:
             self.notify(status.run.finished)
         if before and before.generation == status.generation and status.run.step > before.run.step:
             self.facts["by"] = "training"

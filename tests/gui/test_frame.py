@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
 from engine.api.catalogue import SOURCES
 from engine.api.jobs import Progress
-from engine.api.requests import OpenText
+from engine.api.requests import OpenText, SelectModel
 from gui import theme
 from gui.export import svg
 from gui.figure import Figure
@@ -154,3 +154,21 @@ def test_a_list_fills_its_card_and_the_alternatives_have_room(launch):
 def test_numbers_are_written_one_way():
     written = [number(-1234.5, 1), number(2e-7), number(3e12), probability(2e-7, 2), number(float("-inf"))]
     assert written == ["−1,234.5", "2.0e−7", "3.0e12", "2.0e−7", "−∞"]
+
+
+def test_the_page_on_paper_offers_a_model_that_fits_it(launch):
+    user = launch("lstm")
+    user.turn_to("On paper")
+    user.press("Add a two-unit RNN")
+    paper = user.view("rnn-paper")
+    assert paper.answer.states.shape[1] == 2 and not paper.add.isVisible()
+    user.context.send(SelectModel(0))
+    user.settle()
+    assert user.view("rnn-paper").answer is None and not user.problems
+
+
+def test_a_pause_says_nothing_of_the_selected_ngram(launch):
+    user, said = launch("ngram"), []
+    user.context.noticed.connect(lambda text, _: said.append(text))
+    user.train(lambda status: status.runs[1].step > 5)
+    assert not user.status.run.learns and not any(said)

@@ -76,7 +76,8 @@ class Corpus(Examples):
         has_rare = vocabulary.rare is not None
         opening = self.text.train[: 20 * EXCERPT].decode(errors="ignore")
         words, lengths, *_ = vocabulary.cut(opening)
-        spans, ids = pairwise([0, *accumulate(lengths)]), vocabulary.ids(words[:EXCERPT]).tolist()
+        shown = EXCERPT * (4 if vocabulary.tokens == "char" else 1)  # About a page either way.
+        spans, ids = pairwise([0, *accumulate(lengths)]), vocabulary.ids(words[:shown]).tolist()
         return Preview(
             name=facts.name,
             encoding=facts.encoding,

@@ -1,15 +1,19 @@
 """An RNN that is small enough to work on paper: its weights, and each step's arithmetic."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from engine.api.arrays import Floats
-from engine.api.memory import ElmanSteps, WorkElman
+from engine.api.memory import ON_PAPER, ElmanSteps, WorkElman
+from engine.api.requests import AddModel
 from gui import theme
+from gui.context import Context
 from gui.views.view import Table, TypedView
 from gui.widgets.columns import band, side_by_side
+from gui.widgets.controls import button
 from gui.widgets.painter import Painter, around, text_width
 from gui.wording import number, rounded
 
@@ -24,8 +28,28 @@ class ElmanPaperView(TypedView[ElmanSteps]):
     box = "sentence", "Type a few words and press Enter", "token"
     usual_size = 720, 400
 
-    def request(self) -> WorkElman:
-        return WorkElman(self.context.selection.get("sentence", ""))
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        small = AddModel({"model": "rnn", "hidden": 2, "embedding": 2})
+        self.add = button("Add a two-unit RNN", partial(context.send, small), "primary")
+        self.controls = (self.add,)
+
+    @property
+    def _too_large(self) -> bool:
+        config = self.status.run.config
+        return max(config.hidden, config.embedding) > ON_PAPER
+
+    def follow(self) -> None:
+        self.add.setVisible(self._too_large)
+        if self._too_large and self.answer:
+            self.draw(None)
+
+    def placeholder(self) -> str:
+        limit = f"Add a small one, or set Hidden units and Embedding to {ON_PAPER} or less."
+        return f"This RNN has too many numbers to work by hand.\n{limit}" if self._too_large else ""
+
+    def request(self) -> WorkElman | None:
+        return None if self._too_large else WorkElman(self.context.selection.get("sentence", ""))
 
     def display(self, answer: ElmanSteps) -> None:
         self.note.display(answer.passage.note)

@@ -92,10 +92,10 @@ class Network:
             stage.link(curve(right_of(cell), left_of(self.loss)), self.layers[-1].keys, [loss])
         for wiring, before, layer in zip(self.wirings, self.layers, self.layers[1:], strict=False):
             self._weights(wiring, (before.keys[-1], layer.weight), layer)
-            self._caption(wiring.gap, (layer.weight,))
         for layer, column in zip(self.layers, self.columns, strict=True):
             (self._block if column.shape.block else self._units)(layer, column)
-            self._caption(column.bounds, layer.keys)
+        if self.captioned:
+            self._paint_captions()
         stage.loss(loss, self.loss, self.zoom)
         self._title(self.loss, loss, "loss L")
         if target := self.playhead.with_role("target"):
@@ -114,12 +114,21 @@ class Network:
             around(over.center().x(), y or self.rect.top() + theme.px(8), 200, 16), key, text, size
         )
 
-    def _caption(self, over: QRectF, keys: tuple[str, ...]) -> None:
-        """What the letters above stand for."""
-        if self.captioned and self.pitch > theme.px(150):
+    def _paint_captions(self) -> None:
+        """What the letters above stand for. A caption that would run into the one before is left out."""
+        parts = [(column.bounds, layer.keys) for layer, column in zip(self.layers, self.columns, strict=True)]
+        parts += [
+            (each.gap, (layer.weight,)) for each, layer in zip(self.wirings, self.layers[1:], strict=True)
+        ]
+        taken = -math.inf
+        for over, keys in sorted(parts, key=lambda part: part[0].center().x()):
             found = (CAPTIONS.get(self.playhead[key].role or self.playhead[key].operation) for key in keys)
-            place = around(over.center().x(), self.rect.top() + theme.px(23), 200, theme.px(14))
-            self.stage.small(place, " → ".join(filter(None, found)))
+            text = " → ".join(filter(None, found))
+            width = text_width(text, 10.5) + theme.px(5)
+            place = around(over.center().x(), self.rect.top() + theme.px(23), width, theme.px(14))
+            if text and place.left() >= taken:
+                self.stage.small(place, text)
+                taken = place.right()
 
     def _shape(self, layer: Layer, units: int, block: bool) -> Shape:
         if block:
