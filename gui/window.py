@@ -63,10 +63,11 @@ class Window(QMainWindow):
     def _make_parts(self) -> None:
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        expanded, advanced, notice = "", False, None
+        expanded, advanced, notice, playing = "", False, None, set()
         if old := self.takeCentralWidget():
             expanded = self.workspace.expanded.view.title if self.workspace.expanded else ""
             advanced = self.settings.advanced
+            playing = {view.title for view in self.workspace.views if view.playing}
             notice = (self.start or self.workspace).banner.notice
             self.workspace.rest()
             shiboken6.delete(old)
@@ -95,6 +96,8 @@ class Window(QMainWindow):
         self._show_panels()
         self.context.changed.emit()
         self.workspace.expand({card.view.title: card for card in self.workspace.cards}.get(expanded))
+        for view in self.workspace.views:
+            view.playing = view.title in playing
         if notice:
             self.context.notify(*notice)
 

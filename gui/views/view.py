@@ -36,6 +36,8 @@ class View(Poller, QWidget):
     """Whether Train has no bearing on it. A step of such views does not offer Train."""
     controls: Sequence[QWidget] = ()
     """Small widgets for the card's title bar."""
+    playing = False
+    """Whether it is moving on by itself, which it goes on doing when the window is rebuilt."""
 
     hinted = Signal(str)
     """Replaces the hint beside the card's title."""

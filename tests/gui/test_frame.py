@@ -156,6 +156,21 @@ def test_numbers_are_written_one_way():
     assert written == ["−1,234.5", "2.0e−7", "3.0e12", "2.0e−7", "−∞"]
 
 
+@pytest.mark.parametrize(
+    ("page", "name", "start"), [("Cache", "key-value-cache", "more"), ("One pass", "pass", "play")]
+)
+def test_what_is_playing_plays_on_after_a_change_of_size(launch, page, name, start):
+    user = launch("transformer")
+    user.turn_to(page)
+    before = user.view(name)
+    getattr(before, start).click()
+    user.window.resize(1920, 1080)
+    user.wait(lambda: user.view(name) is not before)
+    selected = dict(user.context.selection)
+    assert user.view(name).playing
+    user.wait(lambda: user.context.selection != selected)
+
+
 def test_the_page_on_paper_offers_a_model_that_fits_it(launch):
     user = launch("lstm")
     user.turn_to("On paper")

@@ -44,6 +44,14 @@ class CacheView(PromptView[Memories]):
         super().rest()
         self._pace.stop()
 
+    @property
+    def playing(self) -> bool:
+        return self.more.isChecked()
+
+    @playing.setter
+    def playing(self, on: bool) -> None:
+        self.more.setChecked(on)
+
     def _step(self) -> None:
         if self.more.isChecked():
             self.write(1)

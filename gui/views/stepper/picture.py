@@ -147,13 +147,19 @@ class PassView(ForwardPassView):
             self._moved_at, self.flow = perf_counter(), None
             self._frames.start()
 
+    @property
+    def playing(self) -> bool:
+        return self.player.isActive()
+
+    @playing.setter
+    def playing(self, on: bool) -> None:
+        (self.player.start if on else self.player.stop)()
+        self.play.setIcon(icon("pause" if on else "play"))
+
     def toggle(self) -> None:
-        if self.player.isActive():
-            self.player.stop()
-        elif self.playhead:
-            self.player.start()
+        self.playing = bool(self.playhead) and not self.playing
+        if self.playing and self.playhead:
             self.go_to(self.playhead.part.span.stop % len(self.playhead.trace.outline.span))
-        self.play.setIcon(icon("pause" if self.player.isActive() else "play"))
 
     def _play_on(self) -> None:
         if self.playhead and not self.playhead.hidden:
