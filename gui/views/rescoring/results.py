@@ -63,7 +63,7 @@ class ResultsView(ListsView[Comparison], PictureView[Comparison]):
                     painter.text(figure, rate(wer), align="left", size=13, bold=cell is cells[1])
                     painter.meter(meter, wer / full, colour)
                 elif line is lines[0] and not self.tested:
-                    painter.caption(cell, "hidden: press Test")
+                    painter.caption(cell, "press Test")
             self.canvas.spot(strip, line.name, self._tip(line, answer))
 
     def _tip(self, line: Line, answer: Comparison) -> str:
