@@ -251,6 +251,7 @@ class Tutor(QObject):
     def _arrive(self, status: Status) -> None:
         lesson, old, chosen = status.lesson, self.lesson, self._chosen
         self.lesson, self.index, self._chosen = lesson, self._last_step(lesson), ""
+        self.context.step = None  # It was the last lesson's, and leaving it may bring us back to `_follow`.
         self.preferences.set("lesson", lesson.id)
         if lesson.id not in lessons():
             if lesson.id != chosen:  # Its file has just been opened, and may have been rewritten.

@@ -212,12 +212,14 @@ def test_an_answer_in_words_is_never_lost_for_not_being_kept(launch, tmp_path):
     assert kept.answers[0].replies == ("It bends",) and not kept.drafts
 
 
-def test_a_shorter_lesson_opens_while_a_late_step_is_training(launch, qtbot):
+@pytest.mark.parametrize("steps", [0, 6])
+def test_a_shorter_lesson_opens_while_a_late_step_is_training(launch, qtbot, steps):
     user = launch("transformer")
     tutor, context = user.window.tutor, user.context
     tutor.guide(True)
     tutor.go(7)
     qtbot.waitUntil(lambda: tutor.busy and context.status.training, timeout=60_000)
     # As if the new lesson had arrived in a status that was still training.
-    context._follow(context.status, replace(context.status, lesson=lesson_named("xor")))
-    assert tutor.index == 0 and tutor.step.title == lesson_named("xor").steps[0].title
+    lesson = lesson_named("xor").model_copy(update={"steps": lesson_named("xor").steps[:steps]})
+    context._follow(context.status, replace(context.status, lesson=lesson))
+    assert tutor.index == 0 and tutor.step == next(iter(lesson.steps), None)
