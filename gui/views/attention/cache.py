@@ -109,10 +109,10 @@ class CacheView(PromptView[Memories]):
             self._paint_numbers(
                 painter, QRectF(slots.x(), slots.y(), pitch * count, half), name, values, cache
             )
-        every = int(theme.px(13) / pitch) + 1
+        every, letters = int(theme.px(13) / pitch) + 1, config.tokens == "char"
         for place in range(count - 1, -1, -every):
             foot, last = QPointF(room.x() + (place + 0.5) * pitch, room.y() - 4), place == count - 1
-            paint_slanted(painter, foot, bare(cache.labels[place]), theme.px(50), theme.colour.ink, 11, last)
+            paint_slanted(painter, foot, bare(cache.labels[place]), theme.px(50), 11, last, letters)
         painter.box(
             QRectF(room.x() + (count - 1) * pitch, room.y(), pitch, room.height()),
             None,

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 
 from engine.api.arrays import Floats
 from gui import theme
-from gui.widgets.painter import Colour, Painter
+from gui.widgets.painter import Painter
 
 SPACE = "␣"
 
@@ -40,10 +40,11 @@ def paint_key(painter: Painter, rect: QRectF) -> None:
 
 
 def paint_slanted(
-    painter: Painter, foot: QPointF, text: str, length: float, colour: Colour, size: float, bold: bool = False
+    painter: Painter, foot: QPointF, text: str, length: float, size: float, bold: bool, letters: bool
 ) -> None:
-    """A column's label, which rises from its foot. One letter can stand upright."""
-    if len(text) == 1:
+    """A column's label, which rises from its foot. Where tokens are `letters`, they can stand upright."""
+    colour = theme.colour.ink
+    if letters and len(text) == 1:
         place = QRectF(foot.x() - 10, foot.y() - theme.px(12), 20, theme.px(13))
         painter.text(place, text, colour, size=size, bold=bold)
         return

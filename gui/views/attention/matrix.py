@@ -103,14 +103,12 @@ class MatrixView(AttentionView[Pattern], PictureView[Pattern]):
         grid = QRectF(rect.x() + spare + left, rect.y() + top, side * len(columns), side * len(rows))
         self._paint_cells(painter, grid, answer, rows, columns)
         (place, key), labels = self._cell(answer), answer.passage.labels
-        size = min(round(side / theme.scale - 1), 11)
+        size, letters = min(round(side / theme.scale - 1), 11), self.status.run.config.tokens == "char"
         for index, (row, column_) in enumerate(zip(rows, columns, strict=True)):
             name = QRectF(grid.x() - left, grid.y() + index * side, left - 5, side)
             painter.text(name, bare(labels[row]), None, "right", size, row == place)
             foot = QPointF(grid.x() + (index + 0.5) * side, grid.y() - 4)
-            paint_slanted(
-                painter, foot, bare(labels[column_]), top / 0.87 - 5, theme.colour.ink, size, column_ == key
-            )
+            paint_slanted(painter, foot, bare(labels[column_]), top / 0.87 - 5, size, column_ == key, letters)
             painter.line(
                 name.topLeft() + QPointF(left, 0), QPointF(grid.right(), name.y()), theme.colour.card
             )

@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import Qt
 
+from engine.api.jobs import Progress
 from engine.api.long_range import Agreement, GetAgreement
 from gui import theme
 from gui.context import Context
@@ -28,8 +29,16 @@ class AgreementView(ChartView[Agreement]):
         self.note = Note("muted")
         self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.body.addWidget(self.note)
+        self.chart.note = "Writing the test…"
+        self.chart.display([], (0, 12), (42, 103))
+
+    def advance(self, progress: Progress) -> None:
+        if self.answer is None:
+            self.chart.note = f"{progress.label}… {progress.fraction or 0:.0%}"
+            self.chart.update()
 
     def display(self, answer: Agreement) -> None:
+        self.chart.note = ""
         self.note.display(answer.note)
         self.chart.setVisible(bool(answer.distances))
         if not answer.distances:
