@@ -80,7 +80,9 @@ class _Learner:
         with torch.no_grad():
             log_probs = kernels.product(h, weight, bias).log_softmax(1)
             error = log_probs.exp().scatter_add_(1, targets, h.new_full(targets.shape, -1))
-            gradients = torch.autograd.grad(h, leaves, kernels.product(error, weight.T))
+            arriving = kernels.product(error, weight.T)
+            with torch.enable_grad():  # As grad_outputs, it would cost half a second to import sympy.
+                gradients = torch.autograd.grad((h * arriving).sum(), leaves)
             self.steps += 1
             share = max(1 / self.steps, 0.01)
             self.length += share * (float(h.square().sum(1).mean()) - self.length)
