@@ -47,8 +47,8 @@ class ForwardPassView(TraceView):
         self.example.committed.connect(self._typed)
         self.another = button("Another", self._pick, "small", "Take another example from the training data")
         self.slides = {
-            name: button(text, partial(self._slide, name), "small", f"Move on by the {name} word")
-            for name, text in (("true", "Slide"), ("predicted", "Slide by guess"))
+            name: button(text, partial(self._slide, name), "small", f"Slide on by the {name} word")
+            for name, text in (("true", "Slide"), ("predicted", "By guess"))
         }
         self.note = Caption("the plain equations, with the latest weights" * (not self.steps))
         key = ColourKey(70, ("−", "+"))

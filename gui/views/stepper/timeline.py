@@ -82,7 +82,7 @@ class Timeline(Canvas):
         mark = QRectF(
             current.span.start * pitch, 0.5, max(len(current.span) * pitch - 1, 3), rect.height() - 1
         )
-        painter.box(mark, None, theme.colour.ink, 2, 1.5)
+        painter.box(mark, theme.colour.ink, radius=2)
 
         def go(at: QPointF) -> None:
             self.view.go_to(int(at.x() / pitch))
