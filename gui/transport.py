@@ -6,14 +6,17 @@ from random import randrange
 from PySide6.QtCore import QRectF, QSignalBlocker
 from PySide6.QtGui import QKeySequence
 
+from engine.api.comparison import GetFullScore
 from engine.api.glossary import Term, look_up
 from engine.api.lesson import lessons
-from engine.api.requests import Command, Configure, Reset, SetSpeed, Train
+from engine.api.requests import Command, Configure, Reply, Reset, SetSpeed, Train
+from engine.api.scores import Evaluation, Score
 from engine.api.status import RunStatus, Status
 from gui import theme
 from gui.context import Context
 from gui.course.taught import taught
 from gui.views.comparison.measures import BITS, PERPLEXITY, explained, repeated
+from gui.views.poller import Poller
 from gui.views.view import View
 from gui.widgets.canvas import Canvas
 from gui.widgets.controls import Panel, button, label, pad, row, slider
@@ -28,10 +31,9 @@ SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 0)
 Readouts = Sequence[tuple[str, str]]
 
 
-def readouts(run: RunStatus) -> Readouts:
+def readouts(run: RunStatus, score: Score | None) -> Readouts:
     evaluation = run.evaluation
     split = "Validation" if not evaluation or evaluation.valid else "Training"
-    score = run.score
     epoch = ("Epoch", f"{run.epoch:,.1f}" if run.epoch < 100 else f"{run.epoch:,.0f}")
     if "text" not in run.traits:
         shown = [("Updates", f"{run.step:,}"), epoch, (f"{split} loss", number(score.loss) if score else "–")]
@@ -62,12 +64,45 @@ def terms_in(title: str) -> list[Term]:
     ]
 
 
+class FullScore(Poller):
+    """The curves score a short sample, which can be far off. A paused language model is scored in full."""
+
+    def __init__(self, context: Context, answered: Callable[[], None]) -> None:
+        super().__init__(context)
+        self._answered = answered
+        self._shown = False
+        self._full: Score | None = None
+        self._of: Evaluation | None = None
+
+    def score(self, shown: bool) -> Score | None:
+        """The fullest there is so far. More is asked for only while it is `shown`."""
+        self._shown = shown
+        self.sync()
+        run = self.status.run
+        return self._full if self._full and self.request() and self._of == run.evaluation else run.score
+
+    def request(self) -> GetFullScore | None:
+        status, run = self.status, self.status.run
+        sampled = "text" in run.traits and run.trained and run.score and run.score.sampled
+        # A guide's prose quotes the curve's figure, and a pretrained model takes seconds.
+        spared = self.context.step or "pretrained" in run.traits
+        idle = status.has_data and not (status.training or status.working)
+        return GetFullScore() if self._shown and sampled and idle and not spared else None
+
+    def receive(self, reply: Reply) -> None:
+        if self.current:
+            self._full, self._of = reply.value, self.status.run.evaluation
+            self._answered()
+
+
 class Transport(Panel):
     def __init__(self, context: Context, views: Callable[[], Sequence[View]]) -> None:
         super().__init__("transport")
         self._context = context
         self._views = views
         self._training: bool | None = None
+        self._full = FullScore(context, self._follow)
+        self._score: Score | None = None
         self.shown: Readouts = ()
         self.train = button("Train", self.toggle, "primary", "Train or pause (Space)")
         self.train.setMinimumWidth(theme.px(96))
@@ -143,8 +178,9 @@ class Transport(Panel):
             with QSignalBlocker(self.speed):
                 self.speed.setValue(min(range(len(SPEEDS)), key=lambda at: abs(SPEEDS[at] - status.speed)))
         from_views = (view.readouts() for view in self._views() if not status.training)
-        offered = next(filter(None, from_views), None) or readouts(status.run)
-        shown = self._known(offered, status)
+        offered = next(filter(None, from_views), None)
+        self._score = self._full.score(shown=not offered)
+        shown = self._known(offered or readouts(status.run, self._score), status)
         if shown != self.shown:
             self.shown = shown
             self._numbers.setAccessibleDescription(", ".join(" ".join(pair) for pair in shown))
@@ -165,7 +201,7 @@ class Transport(Panel):
         if status and "guessing" in title:
             more = f"“Guessing” is {GUESSING}."
         elif status and "text" in status.run.traits and title.endswith(("perplexity", "byte", "Repeats")):
-            more = explained(status.run)
+            more = explained(status.run, self._score)
         self._numbers.setToolTip("".join(map(explanation, terms_in(title))) + tip(more))
 
     def _paint(self, painter: Painter, rect: QRectF) -> None:

@@ -45,21 +45,28 @@ def _full_size(run: Run) -> int:
 
 
 def scored_by(
-    runs: Mapping[str, Run], split: Split, size: int, dynamic: bool = False, so_far: Any = None
+    runs: Mapping[str, Run],
+    split: Split,
+    size: int,
+    dynamic: bool = False,
+    so_far: Any = None,
+    best: bool = True,
 ) -> Job[list[Scored]]:
-    """One for each run, at its best weights so far. Progress reports carry `so_far`."""
+    """One for each run, at its `best` weights so far or its present ones. Progress reports carry `so_far`."""
     rows = []
     for title, run in runs.items():
         adapts = dynamic and run.chosen.learns
-        job = remembered(run, ("scored", split, size, adapts), partial(_score, run, split, size, adapts))
+        job = remembered(
+            run, ("scored", split, size, adapts, best), partial(_score, run, split, size, adapts, best)
+        )
         label = f"Scoring {title}{' dynamically' * adapts} on the {SPLITS[split]} text"
         rows.append((yield from job.wait(partial(replace, label=label, partial=so_far))))
     return rows
 
 
-def _score(run: Run, split: Split, size: int, dynamic: bool) -> Job[Scored]:
+def _score(run: Run, split: Split, size: int, dynamic: bool, best: bool) -> Job[Scored]:
     encoded = yield from encode_split(run.corpus, split, size)
-    return (yield from run.score_text(encoded, dynamic, best=True))
+    return (yield from run.score_text(encoded, dynamic, best))
 
 
 def weights_from(valid: list[Scored] | None, count: int) -> Floats:

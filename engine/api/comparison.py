@@ -63,6 +63,10 @@ class GetLeaderboard(Request[Leaderboard]):
     test: bool = False
 
 
+class GetFullScore(Request[Score]):
+    """The active model's score as it is now, on as much of the held-out text as the scoreboard reads."""
+
+
 class BeatsNgrams(Request[bool]):
     """Whether a trained network is clearly ahead of every n-gram, by the rule of the verdict."""
 

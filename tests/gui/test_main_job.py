@@ -128,6 +128,17 @@ def test_the_top_bar_scores_the_weights_that_answer(launch, book, tmp_path):
     ]
 
 
+def test_a_paused_top_bar_scores_all_the_validation_text_and_not_the_curves_sample(launch, tmp_path):
+    user = launch("rnn")
+    for updates in (5, 10):
+        user.train_to(updates)
+        user.context.send(SaveModel(tmp_path / "model", with_data=True))
+        user.settle()
+        whole = perplexity(finish(load_model(tmp_path / "model").run.score("valid")).perplexity)
+        assert whole != perplexity(user.status.run.score.perplexity)
+        assert dict(user.window.transport.shown)["Validation perplexity"] == whole
+
+
 def test_an_opened_text_stays_on_offer_beside_the_built_in_ones(launch, book):
     user = launch("rnn", book)
     user.set("source", "Python reference")

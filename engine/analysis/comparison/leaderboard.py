@@ -14,7 +14,7 @@ from engine.api.arrays import Floats
 from engine.api.comparison import MIXTURE, SLIDER_STEPS, Entry, Leaderboard
 from engine.api.jobs import Job, Progress
 from engine.api.pretrained import ScorePretrained
-from engine.api.scores import Split
+from engine.api.scores import Score, Split
 from engine.experiments.choosing import is_neural, named, ready_runs, titled
 from engine.experiments.pretrained import PretrainedRun
 from engine.experiments.run import Run
@@ -68,6 +68,16 @@ def _awaits_scoring(run: Run) -> bool:
 def _cost(dynamic: bool, runs: Mapping[str, Run]) -> tuple[bool, int, int]:
     """Only to put rows in order. A mixture follows its members, whose scores it reuses."""
     return dynamic, sum(run.parameters for run in runs.values() if is_neural(run)), len(runs)
+
+
+@handles(comparison.GetFullScore)
+def full_score(lab: Lab, _: object) -> Job[Score]:
+    run = lab.experiment.run
+    (split,) = splits_of(run.corpus)
+    size = shared_size(lab.experiment.runs, split, quick=False)
+    best = run.evaluation() is run.evaluation(best=True)  # Then the scoreboard shares the work.
+    (scored,) = yield from scored_by({"the model": run}, split, size, best=best)
+    return scored.score
 
 
 @handles(comparison.BeatsNgrams)

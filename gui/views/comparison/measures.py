@@ -67,10 +67,10 @@ def repeated(run: RunStatus, split: Split) -> float:
     return share if share >= NEGLIGIBLE else 0
 
 
-def explained(run: RunStatus) -> str:
+def explained(run: RunStatus, score: Score | None) -> str:
     """A line for each of a model's figures."""
-    lines = [f"{measure.text(run.score)}  {measure.help}" for measure in MEASURES]
-    if run.score and run.score.sampled:
+    lines = [f"{measure.text(score)}  {measure.help}" for measure in MEASURES]
+    if score and score.sampled:
         lines.append("≈ marks figures from a fixed sample of the text.")
     if share := repeated(run, "valid"):
         lines.append(

@@ -90,7 +90,7 @@ class PerplexityView(ScoresView):
     def _caption(self, run: RunStatus, sampled: bool) -> str:
         if not run.history[-1].valid:
             return "training text"
-        return "validation sample" if sampled else "validation text"
+        return "held-out sample" if sampled else "validation text"
 
     def _curves(self, run: RunStatus, end: float, with_train: bool) -> list[Curve]:
         if not run.score:

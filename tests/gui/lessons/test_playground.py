@@ -83,7 +83,7 @@ def test_accuracy_stands_beside_that_of_guessing(launch):
     user.train(lambda status: status.run.step >= 20)
     assert dict(user.window.transport.shown)["Validation accuracy vs guessing"].endswith("% vs 95%")
     leaky = replace(user.status.run, repeated={"valid": 0.25})
-    assert readouts(leaky)[-1] == ("Repeats of training", "25%")
+    assert readouts(leaky, leaky.score)[-1] == ("Repeats of training", "25%")
 
 
 def test_the_columns_of_a_table_are_chosen(launch, tmp_path):
