@@ -195,6 +195,20 @@ def test_a_mangled_table_or_text(tmp_path, name, text, model):
     check(mangled(tmp_path / name, text, 60), attempt)
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+def test_a_few_lines_of_little_but_marks(tmp_path, name):
+    dice = random.Random(name)
+    marks = [*'"",,;\t|# \n\n\n', "a", "1", "label", "---", "total", "sep=,"]
+
+    def attempt(text):
+        (tmp_path / name).write_text(text)
+        source = read_source([tmp_path / name])
+        if holds_tables(source):
+            finish(build([Config(source="own", model="mlp")], source))
+
+    check(("".join(dice.choices(marks, k=dice.randrange(12))) for _ in range(300 * EFFORT)), attempt)
+
+
 RECORDS = "".join(
     json.dumps({"text": f"it’s {n} cats", "by": {"id": n}, "label": n % 2}) + "\n" for n in range(9)
 )

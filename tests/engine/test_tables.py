@@ -160,6 +160,14 @@ def test_unquoted_commas_in_sentences_are_refused_by_their_line(pattern, commas)
         finish(read_sentences(file, Config()))
 
 
+@pytest.mark.parametrize(("header", "line"), [("", 1), ("text,label\n", 2)])
+def test_lines_that_all_open_with_speech_are_prose_or_else_refused_by_their_line(header, line):
+    speech = header + '"Come in" said the cook, warmly\n' * 8
+    assert not holds_tables(source(speech, "a.txt"))
+    with pytest.raises(UserError, match=f"Line {line} of table.csv has .* quotation marks"):
+        finish(read_sentences(source(speech), Config()))
+
+
 @pytest.mark.parametrize("text", ['"Fresh" fish', '"Never again'])
 @pytest.mark.parametrize("line", [1, 7, 30])
 def test_a_quote_that_does_not_close_its_cell_is_refused_by_its_line(text, line):

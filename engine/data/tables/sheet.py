@@ -83,6 +83,10 @@ def read_sheet(document: Document, pieces: Iterable[str], wanted: Sequence[str] 
     rows = yield from collected(records(lines, separator), READING, len(lines))
     bad_line = misquoted(lines, rows, separator)
     rows = [row for row in rows if row.cells]
+    if bad_line and len(rows) < 2:
+        raise _bad_quotes(name, bad_line)
+    if not rows:
+        raise NoTable(f"{name} has no rows. Give each example a line.")
     label = _drop_orange_rows(rows, document.suffix)
     header, start = (rows[0].cells, 1) if alone else _find_header(rows[:SAMPLE])
     above = start - bool(header)
@@ -97,6 +101,13 @@ def read_sheet(document: Document, pieces: Iterable[str], wanted: Sequence[str] 
 
 def _no_rows(name: str) -> UserError:
     return UserError(f"{name} has column names but no rows. Add a line for each example.")
+
+
+def _bad_quotes(name: str, line: int) -> UserError:
+    return UserError(
+        f"Line {line} of {name} has a cell with a bare comma or quotation mark in it. "
+        'Put such a cell in quotation marks, and double those within it: "a ""fine"", dry day".'
+    )
 
 
 def _drop_orange_rows(rows: list[Record], suffix: str) -> str:
@@ -188,10 +199,7 @@ class _Shape:
 def columns_of(sheet: Sheet) -> Job[dict[str, list[str]]]:
     """By name, without the empty ones at either side."""
     if sheet.misquoted:
-        raise UserError(
-            f"Line {sheet.misquoted} of {sheet.name} has a cell with a bare comma or quotation mark in it. "
-            'Put such a cell in quotation marks, and double those within it: "a ""fine"", dry day".'
-        )
+        raise _bad_quotes(sheet.name, sheet.misquoted)
     width = mode(len(row.cells) for row in sheet.rows[:: 1 + len(sheet.rows) // 20_000])
     if width > limits.INPUT_COLUMNS + 1:
         raise UserError(
