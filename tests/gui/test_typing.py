@@ -137,6 +137,17 @@ def test_the_numbers_of_a_pass_stay_open_at_their_cell(launch):
     assert not user.window.findChild(Numbers)
 
 
+def test_the_numbers_follow_the_pass_while_another_card_fills_the_window(launch):
+    user = launch("backprop")
+    workspace, step, hidden = user.window.workspace, user.view("step"), user.view("pass")
+    hidden.open_numbers()
+    workspace.expand(next(card for card in workspace.cards if card.view is step))
+    user.press("One update")
+    assert user.window.findChild(Numbers).trace is step.trace is not hidden.trace
+    rescale(user)
+    assert user.window.findChild(Numbers).isVisible()
+
+
 def test_a_message_does_not_follow_to_the_next_lesson(launch):
     user = launch("xor")
     user.press("Reset")

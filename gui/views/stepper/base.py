@@ -150,7 +150,8 @@ class TraceView(View):
             self._numbers().open_on(self.selected)
 
     def _numbers(self) -> Numbers:
-        return self.window().findChild(Numbers) or Numbers(self, lambda: (self.trace, self.options))
+        # Only the views on show are kept up to date, and another card may come to fill the window.
+        return self.window().findChild(Numbers) or Numbers(self, lambda: (self.peers[0].trace, self.options))
 
     def readouts(self) -> list[tuple[str, str]]:
         if not (self.playhead and self.steps):
