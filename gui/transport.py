@@ -102,6 +102,7 @@ class Transport(Panel):
         self._views = views
         self._training: bool | None = None
         self._full = FullScore(context, self._follow)
+        self.destroyed.connect(self._full.rest)  # The window is rebuilt when its scale changes.
         self._score: Score | None = None
         self.shown: Readouts = ()
         self.train = button("Train", self.toggle, "primary", "Train or pause (Space)")

@@ -148,6 +148,20 @@ def test_the_numbers_follow_the_pass_while_another_card_fills_the_window(launch)
     assert user.window.findChild(Numbers).isVisible()
 
 
+def test_the_top_bar_finishes_its_score_after_the_window_is_rebuilt(launch, qtbot):
+    user = launch("rnn")
+    user.train_to(5)
+    with qtbot.captureExceptions() as caught:
+        # It takes the question back, and then puts it again.
+        for page in ("One pass", "Train"):
+            user.settle()
+            user.context.select(page=page)
+        user.window.choose_theme("dark")
+        user.settle()
+    assert not caught
+    assert "≈" not in dict(user.window.transport.shown)["Validation perplexity"]
+
+
 def test_a_message_does_not_follow_to_the_next_lesson(launch):
     user = launch("xor")
     user.press("Reset")
