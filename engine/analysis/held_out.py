@@ -66,7 +66,7 @@ def scored_by(
 
 def _score(run: Run, split: Split, size: int, dynamic: bool, best: bool) -> Job[Scored]:
     encoded = yield from encode_split(run.corpus, split, size)
-    return (yield from run.score_text(encoded, dynamic, best))
+    return (yield from run.score_text(encoded, dynamic, best=best))
 
 
 def weights_from(valid: list[Scored] | None, count: int) -> Floats:
