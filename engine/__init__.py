@@ -1,6 +1,7 @@
 """Everything that computes. Never imports Qt."""
 
 import os
+import sys
 
 LIBRARY_SETTINGS = {
     # By default torch's threads spin for milliseconds while they wait for each other. When another
@@ -16,6 +17,11 @@ LIBRARY_SETTINGS = {
     "HF_HUB_DISABLE_XET": "1",
 }
 """They take effect only if they are set before numpy and torch load."""
+
+if sys.platform == "linux":
+    # Once a second thread has called torch, its threads all but stop spinning, and training takes twice
+    # as long. This keeps up the short spin above. Other systems' OpenMP would take it to mean for ever.
+    LIBRARY_SETTINGS["OMP_WAIT_POLICY"] = "ACTIVE"
 
 for name, value in LIBRARY_SETTINGS.items():
     os.environ.setdefault(name, value)

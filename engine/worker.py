@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from time import perf_counter, thread_time
+from time import perf_counter, sleep, thread_time
 from typing import TYPE_CHECKING, Any
 
 from engine.api.errors import describe
@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 
 SLICE = 0.01
 """Seconds that a job runs before the others, and training, have their turn."""
+BREATH = 0.0002
+"""Seconds of sleep after each slice, in which the window's thread can take Python's lock (the GIL).
+
+Python forces a handover only when the lock has been held for 5 ms on end. A job that lets go of it often,
+as numpy does, and takes it straight back, could otherwise keep the window waiting until it is done.
+"""
 RELEASE_INTERVAL = 30.0
 """Seconds between returns of freed memory to the system, which wait until the lab is idle."""
 LONG_TURN = 0.025
@@ -196,6 +202,7 @@ class Worker:
         else:
             running.seconds += max(thread_time() - used, SLICE)  # It may have waited for a thread aside.
             reply = Reply(ticket, progress=progress)
+            sleep(BREATH)
         if not reply.progress:
             del self._jobs[ticket]
         self._outbox.append(reply)
