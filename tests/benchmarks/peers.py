@@ -103,13 +103,20 @@ def race(work, theirs, ours, target):
     compare(work, *(f"{seconds:.1f} s ({score:.1f})" for seconds, score in (theirs, ours)), ratio, target)
 
 
+def own_defaults():
+    """The environment for a peer, without what the engine sets for itself."""
+    return {name: value for name, value in os.environ.items() if name not in LIBRARY_SETTINGS}
+
+
 @contextmanager
 def lines_of(*command):
     """A program's output, each line with the time at which it came. The program ends with the block."""
-    # The engine sets these for itself, and peers run with their own defaults.
-    env = {name: value for name, value in os.environ.items() if name not in LIBRARY_SETTINGS}
     with subprocess.Popen(
-        list(map(str, command)), env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        list(map(str, command)),
+        env=own_defaults(),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
     ) as process:
         try:
             yield ((perf_counter(), line) for line in process.stdout)

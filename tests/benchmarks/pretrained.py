@@ -20,7 +20,7 @@ from engine.inference.sampling import continuation
 from engine.inference.scoring import own_log_probs
 from tests.benchmarks.common import header, row, verdict, wanted
 from tests.benchmarks.gpt2_work import NAME, WRITTEN, rates, text_ids
-from tests.benchmarks.peers import lines_of
+from tests.benchmarks.peers import lines_of, own_defaults
 
 PROMPT = "When Mary and John went to the store on the corner of the street, John gave a cold drink to"
 
@@ -48,7 +48,8 @@ def transformers():
 
 def llama_cpp(options):
     arguments = ["-m", options.gguf, "-p", 0, "-n", WRITTEN, "-t", os.cpu_count(), "-r", 1, "-o", "json"]
-    output = subprocess.check_output([options.llama_bench, *map(str, arguments)], stderr=subprocess.DEVNULL)
+    command = [options.llama_bench, *map(str, arguments)]
+    output = subprocess.check_output(command, stderr=subprocess.DEVNULL, env=own_defaults())
     return json.loads(output)[0]["avg_ts"]
 
 
