@@ -162,6 +162,7 @@ class Worker:
 
                 print(f"nextword: {cannot_keep(error)}", file=sys.stderr)
             lab.recovery.close()
+        lab.close()
 
     def _received(self, wait: float | None) -> list[Message]:
         messages = []

@@ -14,6 +14,9 @@ from engine.experiments.creating import new_run
 from engine.lab.dispatch import handles
 from engine.lab.lab import Lab
 
+MANY_WEIGHTS = 2_000_000
+"""Drawing more, and keeping a first checkpoint of them, can take a tenth of a second."""
+
 
 @handles(requests.GetStatus)
 def status(lab: Lab, _: requests.GetStatus) -> Status | None:
@@ -66,7 +69,7 @@ def reset(lab: Lab, _: requests.Reset) -> Job[None]:
         # Drawing a large model's weights takes seconds, in which the settings may change again.
         while not (fresh and fresh.same_setup(lab.experiment)):
             job = as_job(lab.experiment.reset)
-            slow = any(run.slow for run in lab.experiment.runs)
+            slow = any(run.slow or run.parameters > MANY_WEIGHTS for run in lab.learners())
             fresh = yield from aside("Starting afresh", job) if slow else job
             if lab.current is not lesson_state:
                 return

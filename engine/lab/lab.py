@@ -130,6 +130,13 @@ class Lab:
             self.training = False
             self.show(self.current)
 
+    def close(self) -> None:
+        """A half-made update has a thread waiting, which would keep the model and its text in memory."""
+        for lesson_state in self.lessons.values():
+            for run in lesson_state.experiment.runs:
+                if run.busy:
+                    run.park()
+
     def note_saved(self, runs: Iterable[Run]) -> None:
         """Their copy in recovery, with its data, goes at once."""
         for run in runs:

@@ -126,6 +126,18 @@ def test_pause_reset_and_edits_of_a_large_model_leave_what_was_shown_alone(enlar
     assert hand.train(3).weights == stayed
 
 
+def test_closing_the_lab_ends_a_half_made_update(enlarge):
+    enlarge()
+    hand = Hand("playground").train(1)
+    before = set(threading.enumerate())
+    assert hand.run.work().label == "Updating"
+    threads = set(threading.enumerate()) - before
+    hand.lab.close()
+    for thread in threads:
+        thread.join()
+    assert not hand.run.busy and hand.run.step == 1
+
+
 def test_going_back_to_the_best_weights_leaves_them_alone(enlarge):
     enlarge()
     run = experiment_of("rnn", 2).run

@@ -74,12 +74,20 @@ def copier(run: Run, title: str = "", off: Off = frozenset()) -> Job[Copier]:
     for length in sorted(LENGTHS, key=lambda length: length == EXAMPLE):
         ids = said_twice(probe, run.vocabulary, length)
         done = yield from probe.read(torch.tensor(ids[:-1], dtype=torch.long))
-        log_probs = probe.log_probs(done.streams[-1])
-        if run.vocabulary.unseen_probability is not None:
-            log_probs[..., RARE] = -np.inf  # By the scoring rule, the model's own figure does not count.
-        guessed = log_probs.argmax(-1)
+        guessed = yield from likeliest(probe, run.vocabulary, done.streams[-1])
         right.append((guessed == ids[1:])[len(guessed) // 2 + 1 :].ravel())
-        yield from probe.spent(guessed.size * len(run.vocabulary) * probe.config.hidden)
     marks = np.concatenate(right)
     example, guesses = (tuple(map(label, each[:, 0].tolist())) for each in (ids[1:], guessed))
     return Copier(title, float(marks.mean()), len(marks), example, guesses)
+
+
+def likeliest(probe: Probe, vocabulary: Vocabulary, stream: torch.Tensor) -> Job[Ints]:
+    """(position, batch) ids, a few at a time: all the logits of a large vocabulary fill a gigabyte."""
+    work, found = len(vocabulary) * probe.config.hidden, []
+    for rows in torch.split(stream.flatten(0, 1), max(WORK // work, 1)):
+        log_probs = probe.log_probs(rows)
+        if vocabulary.unseen_probability is not None:
+            log_probs[:, RARE] = -np.inf  # By the scoring rule, the model's own figure does not count.
+        found.append(log_probs.argmax(-1))
+        yield from probe.spent(len(rows) * work)
+    return np.concatenate(found).reshape(stream.shape[:2])
