@@ -1,16 +1,11 @@
 """A transformer's heads. Parts: induction, and live, which needs an X server."""
 
-import os
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from statistics import median
-from tempfile import TemporaryDirectory
-
 from engine.analysis.attention.repeats import copier
 from engine.api.jobs import finish
 from engine.api.lesson import lesson_named
 from engine.experiments.experiment import build
 from tests.benchmarks.common import header, row, verdict, wanted
+from tests.benchmarks.live import against_headless, one_learner
 
 SECONDS, GOAL, SEEDS = 10, 0.9, 10
 LIVE_UPDATES = 600
@@ -37,54 +32,10 @@ def induction():
     print(f"{passed} of {SEEDS} pass, and {controls} controls: {verdict(passed >= 9 and not controls)}")
 
 
-def alone(lesson):
-    return lesson.model_copy(update={"models": ({**lesson.models[0], "steps": LIVE_UPDATES},)})
-
-
-def headless_seconds():
-    run = finish(build(alone(lesson_named("transformer")).configs())).run
-    while not run.finished:
-        run.work()
-    return run.seconds
-
-
-def live_seconds(page):
-    """By the wall clock, and of those the seconds that went on training."""
-    from engine.api.requests import OpenLesson, Train
-    from tests.benchmarks.window import session
-
-    with TemporaryDirectory() as os.environ["NEXTWORD_HOME"], session("neuron") as user:
-        user.heart.stop()  # It measures stalls, by waking the window 200 times a second.
-        user.do(OpenLesson(alone(lesson_named("transformer"))))
-        user.context.select(page=page, find="induction")
-        user.wait()
-        seconds = user.do(Train(True), lambda: user.context.status.run.finished)
-        return seconds, user.context.status.run.seconds
-
-
-def afresh(function, *arguments):
-    """In a process of its own, as the command and the window each have."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def live(options):
-    """The lesson's transformer alone, for the same updates. Each page lies between two headless runs."""
-    found = {page: [] for page in ("Attention", "One head", "Long text", "Cache")}
-    after = afresh(headless_seconds)
-    for _ in range(options.repeats):
-        for page, runs in found.items():
-            before, (seconds, training) = after, afresh(live_seconds, page)
-            after = afresh(headless_seconds)
-            runs.append(((before + after) / 2 / seconds, training / seconds, abs(after / before - 1)))
-    header("Page that is live", "Of headless speed", "Target", "", "Time in training", "Drift of headless")
-    for page, runs in found.items():
-        speed, training, drift = map(median, zip(*runs, strict=True))
-        row(page, f"{speed:.0%}", "85%", verdict(speed >= 0.85), f"{training:.0%}", f"{drift:.0%}")
-
-
 def run(options):
     if wanted(options, "induction"):
         induction()
     if wanted(options, "live"):
-        live(options)
+        lesson = one_learner(lesson_named("transformer"), LIVE_UPDATES)
+        pages = ("Attention", "One head", "Long text", "Cache")
+        against_headless(lesson, pages, options.repeats, find="induction")

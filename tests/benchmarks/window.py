@@ -4,9 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -15,17 +13,16 @@ from time import perf_counter, process_time
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-from engine.api.jobs import finish
 from engine.api.lesson import lesson_named, lessons
 from engine.api.requests import Configure, OpenFiles, Reset, SaveModel, Train
-from engine.data.datasets import load
-from engine.data.source import read_source
 from engine.worker import Worker
 from gui.app import application, opened
 from tests.benchmarks.breadth import SIZES, write_text
-from tests.benchmarks.common import OWN_TEXT, header, row, trained, verdict, wanted
+from tests.benchmarks.common import header, row, verdict, wanted
+from tests.benchmarks.live import against_headless, one_learner
 from tests.memory import resident_megabytes
 
+LIVE_UPDATES = 2500
 LAUNCH = """
 import time, main
 from gui.window import Window
@@ -195,29 +192,6 @@ def pause(path):
             limit(f"Reset stops training: {title}", 1000 * stopped, 150, "ms")
 
 
-def live(path, options):
-    """The same updates, headless and with each page of the recurrent lesson live, by the wall clock."""
-    steps = 2500
-    ratios = {page.title: [] for page in lesson_named("rnn").pages}
-    for _ in range(options.repeats):
-        # A process of its own, as the command line has.
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            headless = pool.submit(headless_seconds, path, steps).result()
-        for page, found in ratios.items():
-            with session() as user:
-                user.do(OpenFiles((path,)))
-                user.context.select(page=page)
-                user.do(Configure({"steps": steps}))
-                found.append(headless / user.do(Train(True), lambda: user.context.status.run.finished))
-    for page, found in ratios.items():
-        share = median(found)
-        row(f"Training with “{page}” live, against headless", f"{share:.0%}", "85%", verdict(share >= 0.85))
-
-
-def headless_seconds(path, steps):
-    return trained(finish(load(OWN_TEXT, read_source([path]))), "rnn", steps=steps).seconds
-
-
 def hour(path):
     """Memory while the recurrent lesson trains with its first page live, and recovery files being written."""
     header("Minutes", "Updates", "Memory (MB)")
@@ -265,7 +239,9 @@ def run(options):
         if wanted(options, "pause", "data"):
             pause(options.data / "books" / "alice.txt")
         if wanted(options, "live", "data"):
-            live(options.data / "books" / "pride.txt", options)
+            lesson = one_learner(lesson_named("rnn"), LIVE_UPDATES)
+            novel = options.data / "books" / "pride.txt"
+            against_headless(lesson, [page.title for page in lesson.pages], options.repeats, (novel,))
         if wanted(options, "hour", "data"):
             hour(options.data / "books" / "pride.txt")
         header("Text", "Lesson", "Seconds until each page is complete", "Gap: 99%; longest (ms)")
