@@ -145,6 +145,8 @@ def test_a_time_limit_sizes_the_model_and_a_step_limit_does_not(corpus, tmp_path
     book = read(tmp_path / "long.txt")
     short, long = (resolve(OWN.changed(seconds=seconds), book) for seconds in (0.05, 600))
     assert short.hidden < long.hidden
+    # The Elman network's steps shrink as a time limit widens it.
+    assert long.rate * long.hidden == pytest.approx(short.rate * short.hidden, rel=0.05)
 
 
 def test_the_recipes_dropout_waits_for_the_second_epoch_and_a_chosen_one_does_not(corpus):

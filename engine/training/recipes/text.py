@@ -43,19 +43,20 @@ def _fast(chosen: Config, corpus: Corpus) -> Tree:
     spread = 2 if chosen.applies("window") else 1
     hidden = chosen.given.get("hidden") or _width(chosen, tokens) * spread
     width = max(hidden // spread, min(hidden, 32))
+    widened = _width(chosen, tokens) / 128 if chosen.seconds else 1
     # Given minutes, gates go on learning from a text that they read many times. That takes more noise
     # (dropout and a higher rate) in place of weight decay, a closer softmax, and a longer look back.
-    growth = _width(chosen, tokens) / 128 if chosen.seconds and gated else 1
+    growth = widened if gated else 1
     noise = min(growth ** (1 / 3), 1.5)
     reach = 2 if growth > 2 and not corpus.restarts and "bptt" not in chosen.given else 1
     batch_size = chosen.given.get("batch", (64 if tokens > 400_000 or corpus.restarts else 32) // reach)
     bptt = chosen.bptt * reach
-    # Muon steadies a recurrence that has no gates. On larger matrices it costs more than it gains.
+    # Muon steadies a recurrence that has no gates. For the others it costs more than it gains.
     optimiser = chosen.given.get("optimiser", "muon" if chosen.applies("bptt") and not gated else "rmsprop")
     crowded = crowding(width * (words + width), tokens)
-    # A high rate learns a text by heart sooner, unless Muon evens out its steps.
-    rate = 0.003 if optimiser == "muon" or crowded < 0.5 else round(0.002 * noise, 4)
-    rate = UNSCALED_RATES.get(optimiser, rate)
+    # A high rate learns a text by heart sooner, unless Muon evens out its steps. Those shrink with the width.
+    rate = 0.003 / widened if optimiser == "muon" else 0.003 if crowded < 0.5 else 0.002 * noise
+    rate = UNSCALED_RATES.get(optimiser, round(rate, 4))
     return {
         "hidden": hidden,
         "embedding": min(width, max(32, TABLE // words // 32 * 32)),
