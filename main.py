@@ -217,6 +217,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Most objects here live to the end, so Python's collector would search them again and again in vain.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # Or pydantic would search every installed package for plugins.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     try:
         return run(sys.argv[1:] if argv is None else argv) or 0
     except KeyboardInterrupt:

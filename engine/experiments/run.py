@@ -222,7 +222,7 @@ class Run(ABC):
         }
 
     def restore(self, state: Tree) -> None:
-        self.history = EVALUATIONS.validate_python(state["history"])
+        self.history = TypeAdapter(list[Evaluation]).validate_python(state["history"])
         self.seconds = float(state["seconds"])
         self.finished = str(state["finished"])
         self.by_hand = bool(state["by_hand"])
@@ -245,6 +245,3 @@ class Run(ABC):
         if not isinstance(data, Points):
             held[id(data.vocabulary)] = data.vocabulary.nbytes
         return held
-
-
-EVALUATIONS = TypeAdapter(list[Evaluation])

@@ -12,6 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.api.jobs import finish
+from engine.data.texts.spacing import Context, events
+from engine.data.texts.tokens import cut_words
 from engine.data.texts.vocabulary import END, RARE
 from engine.inference.scoring import encode, own_log_probs, score_text
 from tests.engine.samples import LANGUAGE, experiment_of, trained
@@ -71,3 +73,15 @@ def test_all_short_lines_together_are_at_most_certain(learner, tokeniser):
         finish(score_text(predictor, vocabulary, finish(encode(vocabulary, line.encode())))) for line in lines
     )
     assert 0.3 < sum(2 ** -each.bits.sum() for each in scored) <= 1
+
+
+@given(st.lists(st.text('aB1好 \t\n"_.,', max_size=30), max_size=4))
+def test_scoring_sees_each_gap_as_generating_does(blocks):
+    at_once, in_turn = Context(), Context()
+    for block in blocks:
+        words, gaps = cut_words(block, "word")
+        expected = []
+        for word, gap in zip(words, gaps, strict=False):
+            expected.append((in_turn.gap_features(word), gap))
+            in_turn.push(gap, word)
+        assert events(at_once, words, gaps, []) == expected

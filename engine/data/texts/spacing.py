@@ -5,9 +5,12 @@ It is learned from the training text. Scoring pays for each gap with it, and gen
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
+from itertools import repeat
+from operator import eq
 
+import numpy as np
 import regex
 
 from engine.data.texts.tokens import BLANK, BREAK, WIDE
@@ -16,37 +19,11 @@ Features = tuple[str, ...]
 """What a choice may depend on, the most general first."""
 Event = tuple[Features, str]
 
+BETWEEN = "between words"
 PAIRED = frozenset("\"'_*`")
 LOWER, TITLE, UPPER, OTHER = "", "T", "U", "="
 _WIDE = regex.compile(WIDE, regex.V1)
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\W*$")
-
-
-class _Branch:
-    """The events whose first `depth` features are the same. It is divided further only when asked."""
-
-    def __init__(self, events: list[tuple[Event, int]], depth: int) -> None:
-        self.table: dict[str, int] = {}
-        self._depth = depth
-        self._groups: defaultdict[str, list[tuple[Event, int]]] = defaultdict(list)
-        self._branches: dict[str, _Branch] = {}
-        for each in events:
-            (features, outcome), count = each
-            self.table[outcome] = self.table.get(outcome, 0) + count
-            if len(features) > depth:
-                self._groups[features[depth]].append(each)
-        self.total = sum(self.table.values()) + len(self.table)
-
-    def along(self, features: Features) -> list["_Branch"]:
-        """The branches that these features lead through, the most specific first."""
-        found, branch = [], self
-        for feature in features:
-            if feature not in branch._branches:
-                if feature not in branch._groups:
-                    break
-                branch._branches[feature] = _Branch(branch._groups[feature], branch._depth + 1)
-            found.append(branch := branch._branches[feature])
-        return found[::-1]
 
 
 class Choices:
@@ -57,32 +34,38 @@ class Choices:
         self.events = dict(sorted(events.items(), key=lambda each: "\0".join((*each[0][0], each[0][1]))))
         self.log_prob = lru_cache(100_000)(self._log_prob)
         self.likeliest = lru_cache(100_000)(self._likeliest)
+        self._estimate = lru_cache(100_000)(self._smoothed)
 
     @cached_property
-    def _root(self) -> _Branch:
-        return _Branch(list(self.events.items()), 0)
+    def _counts(self) -> dict[Features, dict[str, int]]:
+        """Of the outcomes that were seen with the first feature, with the first two, and so on."""
+        counts: defaultdict[Features, dict[str, int]] = defaultdict(dict)
+        for (features, outcome), count in self.events.items():
+            while features:
+                seen, features = counts[features], features[:-1]
+                seen[outcome] = seen.get(outcome, 0) + count
+        return dict(counts)
+
+    def _smoothed(self, features: Features, outcome: str) -> tuple[float, float]:
+        """The probability, which is 0 for an outcome that was never seen, and the share left for all such."""
+        if not features:
+            return 0.0, 1.0
+        lower, left = self._estimate(features[:-1], outcome)
+        if not (seen := self._counts.get(features)):
+            return lower, left
+        total = sum(seen.values()) + len(seen)
+        return (seen.get(outcome, 0) + len(seen) * lower) / total, left * len(seen) / total
 
     def _log_prob(self, features: Features, outcome: str) -> float:
-        probability, left = _probability(self._root.along(features), outcome)
+        probability, left = self._smoothed(features, outcome)
         if probability:
             return math.log(probability)
         # It is spelled out: each byte, and then its end, is one of 257.
         return math.log(left) - (len(outcome.encode()) + 1) * math.log(257)
 
     def _likeliest(self, features: Features, otherwise: str) -> str:
-        branches = self._root.along(features)
-        seen = dict.fromkeys(outcome for branch in branches for outcome in branch.table)
-        return max(seen, key=lambda outcome: _probability(branches, outcome)[0], default=otherwise)
-
-
-def _probability(branches: list[_Branch], outcome: str) -> tuple[float, float]:
-    """Which is 0 for an outcome that was never seen, and the share that is left for all such."""
-    probability, left = 0.0, 1.0
-    for branch in branches:
-        share = left / branch.total
-        probability += share * branch.table.get(outcome, 0)
-        left = share * len(branch.table)
-    return probability, left
+        seen = self._counts.get(features[:1], ())
+        return max(seen, key=lambda outcome: self._smoothed(features, outcome)[0], default=otherwise)
 
 
 class Context:
@@ -100,7 +83,7 @@ class Context:
         """They hold one word at most, since they are saved with a model that keeps no text."""
         last, before, after = self.last, _shape(self.last), _shape(word)
         if before != last and after != word:
-            return "between words", before, after
+            return BETWEEN, before, after
         if last == BREAK:
             return "line start", _shape(self.before_last), self._indent, after, word
         if before == last:
@@ -110,6 +93,19 @@ class Context:
             return place, last, state, after, word, earlier
         place = "line end" if word == BREAK else "before a mark"
         return place, word, "01"[word in self._open], before, last
+
+    def all_gap_features(self, words: list[str], gaps: list[str]) -> list[Features]:
+        """As `gap_features` and `push` for each token. Between two words only their shapes matter."""
+        words = [self.before_last, self.last, *words]
+        shapes = list(map(_shape, words))
+        features: list[Features] = list(zip(repeat(BETWEEN), shapes[1:], shapes[2:]))
+        marks = np.fromiter(map(eq, shapes, words), bool, len(words))
+        for place in np.flatnonzero(marks[1:-1] | marks[2:]).tolist():
+            self.before_last, self.last, word = words[place : place + 3]
+            features[place] = self.gap_features(word)
+            self.push(gaps[place], word)
+        self.before_last, self.last = words[-2:]
+        return features
 
     def case_features(self, word: str) -> Features:
         inside = "inside" if self.last[-1:].isalnum() else ""
@@ -158,18 +154,18 @@ def case_of(folded: str, written: str) -> str:
     return next((case for case in (LOWER, TITLE, UPPER) if recased(folded, case) == written), OTHER + written)
 
 
-def events(context: Context, words: Iterable[str], gaps: list[str], cases: list[str]) -> list[Event]:
+def events(context: Context, words: list[str], gaps: list[str], cases: list[str]) -> list[Event]:
     """The choices that the tokens leave out: each one's gap, then its case.
 
     `gaps` or `cases` is empty if the tokens keep them.
     """
+    if not cases:
+        return list(zip(context.all_gap_features(words, gaps), gaps, strict=False)) if gaps else []
     left_out: list[Event] = []
-    add, gap_features, push = left_out.append, context.gap_features, context.push
     for place, word in enumerate(words):
         gap = ""
         if gaps:
-            add((gap_features(word), gap := gaps[place]))
-        if cases:
-            add((context.case_features(word), cases[place]))
-        push(gap, word)
+            left_out.append((context.gap_features(word), gap := gaps[place]))
+        left_out.append((context.case_features(word), cases[place]))
+        context.push(gap, word)
     return left_out

@@ -46,7 +46,8 @@ _BREAK_MARK = "\0"
 """Survives `str.split`, and cannot occur in clean text."""
 _BREAKS = re.compile(r"\n\s*")
 _BEFORE_BLANK = re.compile(r"\n(?=[^\S\n]*\n)")
-_RUNS = re.compile(r"(\s*)(\S*)")
+_RUNS = re.compile(r"((?: [A-Za-z0-9]++(?!\S))*+)(\s*)(\S*)")
+"""Plain words with one space before each, which need no cutting. Then any gap, and the run after it."""
 _WORD_END = re.compile(rb"\S[ \n]")
 _CHARACTER = re.compile(rb"[^\x80-\xbf]")
 
@@ -90,7 +91,10 @@ def cut_words(text: str, tokens: Tokens) -> tuple[list[str], list[str]]:
     """Words and segment ends, and the gap before each. One more gap, the last, follows them all."""
     words: list[str] = []
     gaps: list[str] = []
-    for space, run in _RUNS.findall(text):
+    for plain, space, run in _RUNS.findall(text):
+        if plain:
+            words += (found := plain.split())
+            gaps += [" "] * len(found)
         if BREAK in space:
             before, _, space = space.partition(BREAK)
             words.append(BREAK)
@@ -98,11 +102,8 @@ def cut_words(text: str, tokens: Tokens) -> tuple[list[str], list[str]]:
         if not run:
             return words, [*gaps, space]
         gaps.append(space)
-        if run.isalnum() and run.isascii():  # Most are, and it saves a call.
-            words.append(run)
-        else:
-            words += (found := cut(run, tokens))
-            gaps += [""] * (len(found) - 1)
+        words += (found := cut(run, tokens))
+        gaps += [""] * (len(found) - 1)
     raise AssertionError("The pattern always ends on an empty run")
 
 
