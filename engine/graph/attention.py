@@ -134,7 +134,7 @@ def rotate(angles: Tensor) -> Operation:
 
     return Operation(
         "rotate",
-        lambda x: rotated(x, angles),
+        lambda x: rotated(x, angles.to(x.device)),  # A gradient check computes on the CPU.
         Rule(
             lambda use: turned(use.inputs[0], "+"),
             "Each number pairs with one in the other half, and the pair is turned by an angle that grows "

@@ -6,6 +6,7 @@ import torch
 
 from engine.api.config import Config
 from engine.api.errors import UserError
+from engine.graph import attention
 from engine.graph.frozen import FrozenTape
 from engine.graph.recorder import Recorder
 from engine.graph.tape import Tape
@@ -139,3 +140,9 @@ def test_muon_evens_out_the_singular_values():
     )
     values = torch.linalg.svdvals(orthogonalised(matrix))
     assert 0.6 < values.min() < values.max() < 1.25
+
+
+def test_a_rotation_follows_its_input_to_another_device():
+    """As when the stepper checks a GPU's gradient on the CPU."""
+    rotate = attention.rotate(attention.angles(torch.arange(3), 4, 10_000))
+    assert rotate.compute(torch.empty(3, 1, 4, device="meta")).is_meta
