@@ -18,7 +18,7 @@ from engine.models.objective import loss_of
 from engine.training.dynamic import SEQUENCE_LENGTH
 from engine.training.optimiser import RMS_EPSILON, RMS_MEMORY
 from engine.training.recipes import resolve
-from engine.training.schedules.schedule import MikolovSchedule, Position
+from engine.training.schedules.schedule import FastSchedule, MikolovSchedule, Position
 from tests.engine.samples import STACKS, log_probs
 
 MODELS = ("window", "rnn", "lstm")
@@ -201,6 +201,23 @@ def test_mikolovs_schedule_halves_then_stops():
         seen.append((schedule.scale, goes_back, schedule.flat))
     assert seen[:4] == [(1, False, False), (1, False, False), (0.5, False, False), (0.25, False, False)]
     assert seen[4][1:] == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("losses", "cuts"),
+    [
+        ([4, 4, 4, 3.98, 3.98, 3.98], 1),
+        ([4, 4, 4, 3.9, 3.9, 3.9, 3.88, 3.88, 3.88], 2),
+        ([4, 4, 3.99, 3.99, 3.98, 3.98, 3.98, 3.98, 3.98], 1),
+    ],
+    ids=["a small gain", "a large gain", "slow progress"],
+)
+def test_on_a_long_text_the_rate_is_cut_for_as_long_as_that_pays(losses, cuts):
+    schedule = FastSchedule()
+    for epoch, loss in enumerate(losses, 1):
+        assert not schedule.flat
+        schedule.record(OWN, Position(epoch * 2400, 0, 2400, 30_000), loss)
+    assert schedule.flat and schedule.scale == pytest.approx(3**-cuts)
 
 
 @pytest.mark.parametrize("model", ["window", "rnn"])

@@ -13,7 +13,7 @@ UNSCALED_RATES = {"sgd": 1.0, "momentum": 0.2}
 
 def crowding(parameters: int, tokens: int) -> float:
     """How far the model could learn the text by heart. It is low for characters, and for very long texts."""
-    return math.sqrt(min(1.0, parameters / tokens, 2e6 / tokens))
+    return math.sqrt(min(1.0, parameters / tokens, 1e6 / tokens))
 
 
 def regularisation(

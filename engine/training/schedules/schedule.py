@@ -128,12 +128,24 @@ class TextSchedule(Schedule):
             self.scale /= 3
 
 
+@dataclass
 class FastSchedule(TextSchedule):
     """A short warm-up and, under a time limit, a straight line down to zero."""
 
+    level_at_cut: float = 0.0
+    """The loss when the rate was last cut."""
+
     def patience(self, now: Position) -> float:
         """Its high rate soon brings most of the gain, and the rest comes slowly."""
-        return max(min(max(4 * now.steps_per_epoch, now.step / 3), 2000), super().patience(now))
+        epoch = now.steps_per_epoch
+        return max(min(max(4 * epoch, now.step / 3), 2000), min(2 * epoch, 5000), super().patience(now))
+
+    def stall(self) -> None:
+        """A cut that gained 4% of perplexity earns another. On a long text the first one does."""
+        if self.level < self.level_at_cut - 0.04:
+            self.stalls = 0
+        self.level_at_cut = self.level
+        super().stall()
 
     def rate(self, config: Config, step: int, seconds: float) -> float:
         left = max(0.0, 1 - seconds / config.seconds) if config.seconds else 1.0
